@@ -1,0 +1,56 @@
+"""Builds the Cython extensions; everything else is in pyproject.toml."""
+
+import os
+import platform
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# Fused multiply-adds are written out, never left to the compiler: a chain's draws
+# must not depend on which copy of an inlined loop computed them.
+FLAGS = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-ffp-contract=off"]
+FLAGS += ["-fno-math-errno", "-Wno-uninitialized", "-Wno-maybe-uninitialized"]
+X86_FLAGS = {
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512cd", "-mavx512dq", "-mfma"],
+}
+ALWAYS_INLINE = ("CYTHON_INLINE", "inline __attribute__((always_inline))")
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+NUMPY = Path(numpy.get_include())
+XSIMD = Path(find_spec("pythran").origin).parent
+
+
+def extension(source: Path) -> Extension:
+    is_kernel = source.parent.name == "_kernels"
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [str(source)],
+        language="c++",
+        include_dirs=[str(NUMPY), str(XSIMD)],
+        library_dirs=[str(NUMPY.parents[1] / "random/lib"), str(NUMPY.parent / "lib")],
+        libraries=["npyrandom", "npymath"],
+        define_macros=[ALWAYS_INLINE] if is_kernel else [],
+        extra_compile_args=FLAGS + X86_FLAGS.get(source.stem, []),
+    )
+
+
+sources = sorted(Path("skmcmc").rglob("*.pyx"))
+setup(
+    ext_modules=cythonize(
+        [extension(path) for path in sources if IS_X86 or path.stem not in X86_FLAGS],
+        build_dir="build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

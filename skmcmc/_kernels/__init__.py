@@ -1,0 +1,20 @@
+"""The vector loops, from the widest build that this processor can run.
+
+The environment variable ``SKMCMC_SIMD`` forces a narrower one.
+"""
+
+import os
+from importlib import import_module
+
+from .base import Kernels, Likelihood, instruction_sets
+
+INSTRUCTION_SET = os.environ.get("SKMCMC_SIMD") or instruction_sets()[-1]
+if INSTRUCTION_SET not in instruction_sets():
+    raise ImportError(
+        f"SKMCMC_SIMD is {INSTRUCTION_SET!r}, but this processor runs only "
+        f"{instruction_sets()}."
+    )
+_build = import_module(f"{__name__}.{INSTRUCTION_SET}")
+
+KERNELS: Kernels = _build.VectorKernels()
+LOGISTIC: Likelihood = _build.Logistic()

@@ -1,0 +1,124 @@
+# Everything that is compiled once for each instruction set.
+
+from .base cimport BLOCK, PANEL, Kernels, Likelihood, Moments, RowSet, padded
+
+include "simd.pxi"
+include "tiles.pxi"
+include "remainders.pxi"
+include "logistic.pxi"
+
+
+cdef class VectorKernels(Kernels):
+    cdef void multiply(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                       const double* vectors, Py_ssize_t n_vectors,
+                       const double* offset, double* out) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(0, n_vectors, 2):
+            if k + 1 < n_vectors:
+                multiply_panels(panels, n, d, vectors + k * d, 2, offset, out + k * n)
+            else:
+                multiply_panels(panels, n, d, vectors + k * d, 1, offset, out + k * n)
+
+    cdef void transform(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                        const double* matrix, bint lower, double* out) noexcept nogil:
+        cdef const double* no_offset = NULL
+        cdef Py_ssize_t i, j
+        for i from 0 <= i < n * d by PANEL * d:
+            for j in range(0, d - 1, 2):
+                multiply_tile(panels + i, j + 2 if lower else d, matrix + j * d, d, 2,
+                              no_offset, out + i + j * PANEL, PANEL)
+            if d % 2:
+                multiply_tile(panels + i, d, matrix + (d - 1) * d, d, 1,
+                              no_offset, out + i + (d - 1) * PANEL, PANEL)
+
+    cdef double column_dot(self, const double* column, Py_ssize_t n, Py_ssize_t d,
+                           const double* values, const double* weight) noexcept nogil:
+        cdef doubles total = every(0.0), part, term
+        cdef Py_ssize_t first, i
+        for first from 0 <= first < n by PANEL:
+            part = every(0.0)
+            for i from 0 <= i < PANEL by LANES:
+                term = load(values + first + i) * load(weight + first + i)
+                part = fma(load(column + first * d + i), term, part)
+            total = total + part
+        return reduce_add(total)
+
+    cdef void add_column(self, const double* column, Py_ssize_t n, Py_ssize_t d,
+                         double factor, double* out) noexcept nogil:
+        cdef Py_ssize_t first, i
+        for first from 0 <= first < n by PANEL:
+            for i from 0 <= i < PANEL by LANES:
+                fma(
+                    load(column + first * d + i), every(factor), load(out + first + i)
+                ).store_unaligned(out + first + i)
+
+    cdef void add_gram(self, double* panels, Py_ssize_t n, Py_ssize_t d,
+                       const double* values, const double* weight,
+                       double* out) noexcept nogil:
+        cdef double* entry
+        cdef doubles root
+        cdef Py_ssize_t first, i, j, k
+        for first from 0 <= first < n by PANEL:
+            for i from 0 <= i < PANEL by LANES:
+                root = vsqrt(load(values + first + i) * load(weight + first + i))
+                for j in range(d):
+                    entry = panels + first * d + j * PANEL + i
+                    (load(entry) * root).store_unaligned(entry)
+        for j in range(0, d, 3):
+            for k in range(0, j + 1, 3):
+                gram_tile(panels, n, d, j, k, out)
+
+    cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                    double* out) noexcept nogil:
+        cdef doubles total, entry
+        cdef Py_ssize_t first, i, j
+        for first from 0 <= first < n by PANEL:
+            for i from 0 <= i < PANEL by LANES:
+                total = every(0.0)
+                for j in range(d):
+                    entry = load(panels + first * d + j * PANEL + i)
+                    total = fma(entry, entry, total)
+                vsqrt(total).store_unaligned(out + first + i)
+
+    cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,
+                         const double* weight, double total) noexcept nogil:
+        cdef doubles low = every(column[0]), high = low, pivot = low
+        cdef doubles running = every(0.0), part, entry
+        cdef mask between = low < low
+        cdef Moments found
+        cdef Py_ssize_t first, i
+        for first from 0 <= first < n by PANEL:
+            part = every(0.0)
+            for i from 0 <= i < PANEL by LANES:
+                entry = load(column + first * d + i)
+                low = vmin(low, entry)
+                high = vmax(high, entry)
+                part = fma(load(weight + first + i), entry - pivot, part)
+            running = running + part
+        found.low = reduce_min(low)
+        found.high = reduce_max(high)
+        found.mean = column[0] + reduce_add(running) / total
+
+        low, high, pivot = every(found.low), every(found.high), every(found.mean)
+        running = every(0.0)
+        for first from 0 <= first < n by PANEL:
+            part = every(0.0)
+            for i from 0 <= i < PANEL by LANES:
+                entry = load(column + first * d + i)
+                between = between | ((entry > low) & (entry < high))
+                entry = entry - pivot
+                part = fma(load(weight + first + i) * entry, entry, part)
+            running = running + part
+        found.squares = reduce_add(running)
+        found.many_valued = any_lane(between)
+        return found
+
+    cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
+                            const double* x, Py_ssize_t n_chains, double* work,
+                            double* out) noexcept nogil:
+        add_potential(rows, likelihood, x, n_chains, work, out)
+
+    cdef void add_force(self, const RowSet* rows, Likelihood likelihood,
+                        const double* x, Py_ssize_t n_chains, double* work,
+                        double* out) noexcept nogil:
+        add_force(rows, likelihood, x, n_chains, work, out)

@@ -1,0 +1,98 @@
+# xsimd's vector type, and the few functions that the loops are made of.
+
+from cython cimport floating
+from libc.stdint cimport int32_t, int64_t
+
+
+cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
+    cdef cppclass mask "xsimd::batch_bool<double>":
+        mask()
+        mask operator&(mask)
+        mask operator|(mask)
+
+    cdef cppclass batch[T]:
+        batch()
+        batch(T)
+
+        @staticmethod
+        batch[T] load_unaligned(const T*)
+        void store_unaligned(T*)
+        batch[T] operator+(batch[T])
+        batch[T] operator-(batch[T])
+        batch[T] operator-()
+        batch[T] operator*(batch[T])
+        batch[T] operator/(batch[T])
+        batch[T] operator<<(int32_t)
+        mask operator<(batch[T])
+        mask operator>(batch[T])
+
+    batch[T] fma[T](batch[T], batch[T], batch[T])
+    batch[T] fnma[T](batch[T], batch[T], batch[T])
+    batch[T] vabs "xsimd::abs"[T](batch[T])
+    batch[T] vmin "xsimd::min"[T](batch[T], batch[T])
+    batch[T] vmax "xsimd::max"[T](batch[T], batch[T])
+    batch[T] vsqrt "xsimd::sqrt"[T](batch[T])
+    batch[T] vlog "xsimd::log"[T](batch[T])
+    batch[T] select[T](mask, batch[T], batch[T])
+    bint any_lane "xsimd::any"(mask)
+    T reduce_add[T](batch[T])
+    T reduce_min[T](batch[T])
+    T reduce_max[T](batch[T])
+    batch[int64_t] double_bits "xsimd::bitwise_cast<int64_t>"(batch[double])
+    batch[int32_t] float_bits "xsimd::bitwise_cast<int32_t>"(batch[float])
+    batch[double] as_double "xsimd::bitwise_cast<double>"(batch[int64_t])
+    batch[float] as_float "xsimd::bitwise_cast<float>"(batch[int32_t])
+
+    const Py_ssize_t LANES "((Py_ssize_t) xsimd::batch<double>::size)"
+
+ctypedef batch[double] doubles
+ctypedef batch[float] floats
+
+
+cdef inline batch[floating] load(const floating* source) noexcept nogil:
+    return batch[floating].load_unaligned(source)
+
+
+cdef inline doubles every(double value) noexcept nogil:
+    return batch[double](value)
+
+
+cdef inline floats every_float(float value) noexcept nogil:
+    return batch[float](value)
+
+
+cdef inline doubles vexp(doubles x) noexcept nogil:
+    """exp to a few ulps, with x clamped to +-300 so that no product is subnormal."""
+    # Adding `shift` rounds x / log 2 to an integer k and leaves k + 1023, the
+    # exponent field of 2^k, in the low bits. The rest is a Taylor series.
+    cdef doubles shift = every(6755399441055744.0 + 1023.0)
+    x = vmin(vmax(x, every(-300.0)), every(300.0))
+    cdef doubles shifted = fma(x, every(1.4426950408889634), shift)
+    cdef doubles k = shifted - shift
+    cdef doubles r = fnma(k, every(0.6931471803691238), x)
+    r = fnma(k, every(1.9082149292705877e-10), r)
+    cdef doubles square = r * r
+    cdef doubles even = fma(square, every(1.0 / 479001600), every(1.0 / 3628800))
+    cdef doubles odd = fma(square, every(1.0 / 39916800), every(1.0 / 362880))
+    even = fma(even, square, every(1.0 / 40320))
+    odd = fma(odd, square, every(1.0 / 5040))
+    even = fma(even, square, every(1.0 / 720))
+    odd = fma(odd, square, every(1.0 / 120))
+    even = fma(even, square, every(1.0 / 24))
+    odd = fma(odd, square, every(1.0 / 6))
+    even = fma(even, square, every(0.5))
+    cdef doubles series = fma(fma(odd, r, even), square, r) + every(1.0)
+    return series * as_double(double_bits(shifted) << 52)
+
+
+cdef inline floats rough_exp(floats x) noexcept nogil:
+    """exp to five digits, with x clamped to +-30."""
+    cdef floats shift = every_float(12582912.0 + 127.0)
+    x = vmin(vmax(x, every_float(-30.0)), every_float(30.0))
+    cdef floats shifted = fma(x, every_float(1.442695041), shift)
+    cdef floats r = fnma(shifted - shift, every_float(0.6931471806), x)
+    cdef floats series = fma(r, every_float(1.0 / 120), every_float(1.0 / 24))
+    series = fma(series, r, every_float(1.0 / 6))
+    series = fma(series, r, every_float(0.5))
+    series = fma(series, r * r, r + every_float(1.0))
+    return series * as_float(float_bits(shifted) << 23)

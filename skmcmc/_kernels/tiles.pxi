@@ -1,0 +1,90 @@
+# Register tiles. Callers pass `count` as a literal, so that once a tile is inlined
+# its short loops unroll and its small arrays become registers. A vector's arithmetic
+# is the same whatever `count` is: chains get the same draws in any company.
+
+
+cdef inline void multiply_tile(
+    const floating* panel, Py_ssize_t length, const floating* vectors, Py_ssize_t d,
+    int count, const floating* offset, floating* out, Py_ssize_t out_stride
+) noexcept nogil:
+    """One panel times the first `length` entries of one or two vectors."""
+    cdef Py_ssize_t lanes = LANES * sizeof(double) // sizeof(floating)
+    cdef Py_ssize_t width = min(4, PANEL // lanes), first, j, k, v
+    cdef batch[floating] total[2][4]
+    cdef batch[floating] entry
+    for first from 0 <= first < PANEL by width * lanes:
+        for k in range(count):
+            for v in range(width):
+                total[k][v] = batch[floating](0)
+        for j in range(length):
+            for v in range(width):
+                entry = load(panel + j * PANEL + first + v * lanes)
+                for k in range(count):
+                    total[k][v] = fma(
+                        entry, batch[floating](vectors[k * d + j]), total[k][v]
+                    )
+        for k in range(count):
+            for v in range(width):
+                if offset != NULL:
+                    total[k][v] = total[k][v] + load(offset + first + v * lanes)
+                total[k][v].store_unaligned(out + k * out_stride + first + v * lanes)
+
+
+cdef inline void multiply_panels(
+    const floating* panels, Py_ssize_t n, Py_ssize_t d, const floating* vectors,
+    int count, const floating* offset, floating* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i from 0 <= i < n by PANEL:
+        multiply_tile(panels + i * d, d, vectors, d, count,
+                      offset + i if offset != NULL else offset, out + i, n)
+
+
+cdef inline void transposed_tile(
+    const float* panel, Py_ssize_t d, const float* values, Py_ssize_t stride,
+    int count, float* sums
+) noexcept nogil:
+    """Add one panel's transpose times one or two vectors to lane-wise sums."""
+    cdef Py_ssize_t lanes = 2 * LANES, width = min(4, PANEL // lanes), first, j, k, v
+    cdef floats value[2][4]
+    cdef floats total[2]
+    cdef floats entry
+    for first from 0 <= first < PANEL by width * lanes:
+        for k in range(count):
+            for v in range(width):
+                value[k][v] = load(values + k * stride + first + v * lanes)
+        for j in range(d):
+            for k in range(count):
+                total[k] = load(sums + (k * d + j) * lanes)
+            for v in range(width):
+                entry = load(panel + j * PANEL + first + v * lanes)
+                for k in range(count):
+                    total[k] = fma(entry, value[k][v], total[k])
+            for k in range(count):
+                total[k].store_unaligned(sums + (k * d + j) * lanes)
+
+
+cdef inline void gram_tile(
+    const double* panels, Py_ssize_t n, Py_ssize_t d, Py_ssize_t row,
+    Py_ssize_t column, double* out
+) noexcept nogil:
+    """Add the 3 x 3 entries of A'A from (row, column); the edge repeats a column."""
+    cdef doubles total[3][3]
+    cdef doubles left[3]
+    cdef doubles right
+    cdef Py_ssize_t first, i, a, b
+    for a in range(3):
+        for b in range(3):
+            total[a][b] = every(0.0)
+    for first from 0 <= first < n * d by PANEL * d:
+        for i from first <= i < first + PANEL by LANES:
+            for a in range(3):
+                left[a] = load(panels + min(row + a, d - 1) * PANEL + i)
+            for b in range(3):
+                right = load(panels + min(column + b, d - 1) * PANEL + i)
+                for a in range(3):
+                    total[a][b] = fma(left[a], right, total[a][b])
+    for a in range(3):
+        for b in range(3):
+            if column + b <= row + a < d:
+                out[(row + a) * d + column + b] += reduce_add(total[a][b])

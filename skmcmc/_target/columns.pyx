@@ -1,0 +1,80 @@
+"""Each column's range, mean and spread, from one pass."""
+
+from .._kernels.base cimport BLOCK, PANEL, Moments
+from .design cimport Block, Design
+
+import numpy as np
+
+MOMENTS = np.dtype(
+    [(name, np.float64) for name in ("low", "high", "mean", "squares")]
+    + [("many_valued", np.intc)],
+    align=True,
+)
+
+
+cdef void merge(
+    Moments* into, double weight, Moments other, double other_weight
+) noexcept nogil:
+    """Pool two sets of rows, by the update of Chan, Golub and LeVeque."""
+    if weight == 0:
+        into[0] = other
+        return
+    cdef double low = min(into.low, other.low), high = max(into.high, other.high)
+    cdef double gap = other.mean - into.mean
+    cdef double share = other_weight / (weight + other_weight)
+    into.many_valued = (
+        into.many_valued or other.many_valued
+        or low < into.low < high or low < into.high < high
+        or low < other.low < high or low < other.high < high
+    )
+    into.low, into.high = low, high
+    into.mean += gap * share
+    into.squares += other.squares + gap * gap * weight * share
+
+
+def _scan_chunk(Design design, chunk):
+    cdef Py_ssize_t d = design.n_columns, start = chunk.start, stop = chunk.stop
+    cdef Py_ssize_t first, i, j
+    cdef Block block = Block(d, stop - start)
+    cdef unsigned char[::1] room = np.zeros(d * sizeof(Moments), np.uint8)
+    cdef Moments* found = <Moments*>&room[0]
+    cdef double total = 0, weight
+    with nogil:
+        for first from start <= first < stop by BLOCK:
+            design.load(first, min(BLOCK, stop - first), block)
+            weight = 0
+            for i in range(block.n):
+                weight += block.weight[i]
+            for j in range(d):
+                merge(found + j, total, design.kernels.moments(
+                    block.panels + j * PANEL, block.n, d, block.weight, weight
+                ), weight)
+            total += weight
+    return room, total
+
+
+cdef class Columns:
+    """Weighted statistics of a design's columns. NaN or infinity makes a mean NaN.
+
+    `spread` is the standard deviation, or the range of a column with two values.
+    """
+
+    cdef readonly object low, high, mean, sd, spread
+
+    def __init__(self, Design design, workers):
+        cdef unsigned char[::1] room
+        cdef double total = 0, weight
+        cdef Py_ssize_t j
+        pooled = np.zeros(design.n_columns, MOMENTS)
+        cdef unsigned char[::1] into = pooled.view(np.uint8)
+        for room, weight in workers.map(
+            lambda chunk: _scan_chunk(design, chunk), design.chunks()
+        ):
+            for j in range(design.n_columns):
+                merge(<Moments*>&into[0] + j, total, (<Moments*>&room[0])[j], weight)
+            total += weight
+        self.low, self.high = pooled["low"], pooled["high"]
+        self.mean = pooled["mean"].copy()
+        self.sd = np.sqrt(pooled["squares"] / total)
+        with np.errstate(invalid="ignore", over="ignore"):
+            self.spread = np.where(pooled["many_valued"], self.sd, self.high - self.low)

@@ -1,0 +1,39 @@
+from libc.stdint cimport int64_t
+
+from .._kernels.base cimport Kernels, Likelihood
+
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void*)
+
+
+cdef class Block:
+    cdef object storage
+    cdef Py_ssize_t n
+    cdef double* panels
+    cdef double* spare
+    cdef double* y
+    cdef double* weight
+    cdef double* eta
+    cdef double* slope
+    cdef double* curvature
+
+
+cdef class Design:
+    cdef readonly object X, y, weight, index, shift, factor
+    cdef readonly Py_ssize_t n_rows, n_columns
+    cdef readonly bint intercept
+    cdef readonly Likelihood likelihood
+    cdef Kernels kernels
+    cdef const char* entries
+    cdef Py_ssize_t row_stride, column_stride
+    cdef bint single
+    cdef const double* outcomes
+    cdef const double* weights
+    cdef const double* shifts
+    cdef const double* factors
+    cdef const int64_t* sources
+
+    cdef void load_panel(self, const int64_t* rows, Block block,
+                         Py_ssize_t at) noexcept nogil
+    cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil

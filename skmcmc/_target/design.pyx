@@ -1,0 +1,157 @@
+"""The user's matrix, read in place, a block of standardised rows at a time."""
+
+cimport numpy as cnp
+from cython cimport floating
+from libc.stdint cimport int64_t
+
+from .._kernels.base cimport BLOCK, PANEL, Likelihood, padded
+
+import numpy as np
+
+from .._kernels import KERNELS
+from .._kernels.base import aligned_zeros
+
+cnp.import_array()
+
+cdef enum:
+    MAX_CHUNKS = 64
+    LEAST_CHUNK_ENTRIES = 65536
+
+
+cdef class Block:
+    """One thread's room for up to BLOCK rows, `n` of them filled."""
+
+    def __init__(self, Py_ssize_t n_columns, Py_ssize_t n_rows=BLOCK):
+        n_rows = padded(min(n_rows, BLOCK))
+        self.storage = aligned_zeros((2 * n_columns + 5, n_rows))
+        self.panels = <double*>cnp.PyArray_DATA(self.storage)
+        self.spare = self.panels + n_columns * n_rows
+        self.y = self.spare + n_columns * n_rows
+        self.weight = self.y + n_rows
+        self.eta = self.weight + n_rows
+        self.slope = self.eta + n_rows
+        self.curvature = self.slope + n_rows
+
+
+cdef inline const void* data(array):
+    return NULL if array is None else cnp.PyArray_DATA(array)
+
+
+cdef inline contiguous(array, dtype):
+    return None if array is None else np.ascontiguousarray(array, dtype)
+
+
+cdef inline void copy_rows(
+    const floating** rows, Py_ssize_t stride, Py_ssize_t d, const double* shift,
+    const double* factor, double* out
+) noexcept nogil:
+    # Eight rows at a time: their addresses stay in registers.
+    cdef const floating* group[8]
+    cdef double by, times
+    cdef Py_ssize_t first, i, j
+    for first from 0 <= first < PANEL by 8:
+        for i in range(8):
+            group[i] = rows[first + i]
+        for j in range(d):
+            by, times = shift[j], factor[j]
+            for i in range(8):
+                out[j * PANEL + first + i] = (group[i][j * stride] - by) * times
+
+
+cdef class Design:
+    """Rows (1, (X[index] - shift) * factor), with their outcomes and weights.
+
+    X is aligned float32 or float64 in any layout, and is never copied. The leading 1
+    is there only with `intercept`. `y` and `weight` have an entry for each row that
+    `index` picks; None means no outcomes, unit weights, or every row.
+    """
+
+    def __init__(self, X, y, Likelihood likelihood, weight=None, index=None,
+                 shift=None, factor=None, bint intercept=False):
+        self.X, self.likelihood, self.kernels = X, likelihood, KERNELS
+        self.y = contiguous(y, np.float64)
+        self.weight = contiguous(weight, np.float64)
+        self.index = contiguous(index, np.int64)
+        self.shift = np.zeros(X.shape[1]) if shift is None else shift
+        self.factor = np.ones(X.shape[1]) if factor is None else factor
+        self.intercept = intercept
+        self.n_rows = len(X if index is None else index)
+        self.n_columns = X.shape[1] + intercept
+        self.single = X.dtype == np.float32
+        self.row_stride = X.strides[0]
+        self.column_stride = X.strides[1] // X.itemsize
+        self.entries = <const char*>data(X)
+        self.outcomes = <const double*>data(self.y)
+        self.weights = <const double*>data(self.weight)
+        self.sources = <const int64_t*>data(self.index)
+        self.shifts = <const double*>data(self.shift)
+        self.factors = <const double*>data(self.factor)
+
+    def standardised(self, shift, factor, bint intercept):
+        """The same rows in other units."""
+        return Design(self.X, self.y, self.likelihood, self.weight, self.index,
+                      shift, factor, intercept)
+
+    def take(self, rows, share=None):
+        """Some of the rows; each weight is divided by the `share` it was kept with."""
+        weight = None if self.weight is None else self.weight[rows]
+        if share is not None:
+            weight = (1.0 if weight is None else weight) / share
+        return Design(self.X, self.y[rows], self.likelihood, weight,
+                      rows if self.index is None else self.index[rows],
+                      self.shift, self.factor, self.intercept)
+
+    def totals(self):
+        """The weighted sum of the outcomes, and the sum of the weights."""
+        if self.weight is None:
+            return self.y.sum(), self.n_rows
+        return self.y @ self.weight, self.weight.sum()
+
+    def chunks(self):
+        """Ranges of rows for threads. They depend on the shape alone, so sums do."""
+        cdef Py_ssize_t size = max(
+            self.n_rows // MAX_CHUNKS,
+            LEAST_CHUNK_ENTRIES // self.n_columns,
+            4 * self.n_columns,
+        )
+        size = (size // BLOCK + 1) * BLOCK
+        return [
+            range(first, min(first + size, self.n_rows))
+            for first in range(0, self.n_rows, size)
+        ]
+
+    cdef void load_panel(self, const int64_t* rows, Block block,
+                         Py_ssize_t at) noexcept nogil:
+        """Put PANEL rows, in any order, into the block from its row `at`."""
+        cdef const char* starts[PANEL]
+        cdef double* out = block.panels + at * self.n_columns
+        cdef Py_ssize_t d = self.n_columns - self.intercept, i, row
+        for i in range(PANEL):
+            row = rows[i]
+            block.y[at + i] = self.outcomes[row] if self.outcomes else 0.0
+            block.weight[at + i] = self.weights[row] if self.weights else 1.0
+            if self.sources:
+                row = self.sources[row]
+            starts[i] = self.entries + row * self.row_stride
+        if self.intercept:
+            for i in range(PANEL):
+                out[i] = 1.0
+            out += PANEL
+        if self.single:
+            copy_rows(<const float**>starts, self.column_stride, d, self.shifts,
+                      self.factors, out)
+        else:
+            copy_rows(<const double**>starts, self.column_stride, d, self.shifts,
+                      self.factors, out)
+
+    cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil:
+        """Load n consecutive rows. Padding repeats the last, with weight 0."""
+        cdef int64_t rows[PANEL]
+        cdef Py_ssize_t at, i
+        block.n = padded(n)
+        for at from 0 <= at < n by PANEL:
+            for i in range(PANEL):
+                rows[i] = first + min(at + i, n - 1)
+            self.load_panel(rows, block, at)
+        for i in range(n, block.n):
+            block.weight[i] = 0.0

@@ -1,0 +1,81 @@
+"""The split into heavy rows, always evaluated, and light rows, only sampled."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .._workers import Workers
+from . import costs, passes
+from .approximation import Approximation, row_bounds
+from .light import LightRows
+from .rows import Rows
+from .target import Target
+
+ROUNDING_MARGIN = 1 + 1e-6
+EVERYWHERE = 1e30
+
+
+@dataclass
+class Demand:
+    """How a sampler uses rows to make one draw."""
+
+    heavy_visits: float = 1  # passes over the heavy rows
+    heavy_cost: float = 1  # of one row in one pass
+    light_visits: float = 1  # to a light row, for each unit of its bound
+    radius: float = EVERYWHERE  # how far from the origin its bounds must hold
+    guided: bool = False  # whether it asks for forces
+
+
+def typical_distance(approximation: Approximation) -> float:
+    """The root mean square distance of a draw from the origin."""
+    origin = approximation.origin
+    return float(np.sqrt(len(origin) + origin @ origin))
+
+
+def _norms(approximation: Approximation, workers: Workers) -> np.ndarray:
+    """An upper bound on each row's length in the approximation's basis."""
+    stretch = np.sqrt(approximation.curvature.max())
+    if stretch < 1.1:
+        return approximation.norm * (stretch * ROUNDING_MARGIN)
+    # basis = QL, and Q keeps lengths: the triangular L halves the pass's work.
+    lower = np.linalg.qr(approximation.basis[:, ::-1], mode="r")[::-1, ::-1]
+    basis = np.ascontiguousarray(lower) * ROUNDING_MARGIN
+    design, norm = approximation.design, np.empty_like(approximation.norm)
+    workers.map(partial(passes.measure, design, None, basis, None, norm), design.chunks())
+    return norm
+
+
+def build_target(
+    approximation: Approximation,
+    demand: Demand,
+    subsample: bool | str,
+    workers: Workers,
+    threshold: float | None = None,
+) -> Target:
+    """Make heavy the rows whose bound passes `threshold`: by default, where it pays.
+
+    With subsample=True that is where it saves visits to rows; with "auto", time.
+    """
+    design, light = approximation.design, None
+    d = design.n_columns
+    if subsample:
+        norm = _norms(approximation, workers)
+        bounds = row_bounds(design, approximation.eta, norm, demand.radius, workers)
+        if threshold is None:
+            threshold = demand.heavy_visits / demand.light_visits
+            if subsample == "auto":
+                threshold *= demand.heavy_cost / costs.light_row(d)
+        heavy = np.flatnonzero(bounds > threshold)
+        # In rows' worth of heavy cost: what sampling saves, against what it adds.
+        n_light = design.n_rows - len(heavy)
+        saved = n_light - (bounds.sum() - bounds[heavy].sum()) / threshold
+        if n_light and (subsample is True or saved > 100 + d + design.n_rows / 10):
+            light = LightRows(approximation, bounds, norm, heavy, demand.radius)
+            design = design.take(heavy)
+    guide = None
+    if demand.guided:
+        guide = Rows(approximation.guide, approximation, np.float32, workers)
+    return Target(
+        approximation, Rows(design, approximation, np.float64, workers), light, guide
+    )

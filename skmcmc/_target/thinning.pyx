@@ -1,0 +1,43 @@
+"""Weighted subsets of rows that stand in for all of them.
+
+A subset only ever steers: it finds a starting point or shapes a proposal.
+"""
+
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+import numpy as np
+
+
+def octaves(const double[::1] importance):
+    """Powers of two, and the count and sum of values from each up to the next."""
+    table = np.zeros((2048, 2))
+    cdef double[:, ::1] totals = table
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(importance.shape[0]):
+            memcpy(&bits, &importance[i], sizeof(double))
+            totals[bits >> 52 & 2047, 0] += 1
+            totals[bits >> 52 & 2047, 1] += importance[i]
+    used = np.flatnonzero(table[:, 0])
+    return np.ldexp(1.0, used - 1023), table[used, 0], table[used, 1]
+
+
+def thin(const double[::1] importance, double threshold):
+    """A systematic sample, and each row's chance, min(1, importance / threshold)."""
+    rows = np.empty(importance.shape[0], np.int64)
+    cdef int64_t[::1] kept = rows
+    cdef Py_ssize_t count = 0, i
+    cdef double owed = threshold / 2
+    with nogil:
+        for i in range(importance.shape[0]):
+            if importance[i] < threshold:
+                owed += importance[i]
+                if owed < threshold:
+                    continue
+                owed -= threshold
+            kept[count] = i
+            count += 1
+    rows = rows[:count].copy()
+    return rows, np.minimum(np.asarray(importance)[rows] / threshold, 1.0)

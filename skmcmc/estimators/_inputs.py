@@ -1,0 +1,121 @@
+"""Checks of the data that users pass, with errors that name the cause."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import validate_data
+
+MAX_COLUMNS = 4096
+MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
+MAX_TOTAL_WEIGHT = 1e12
+MAX_SPARSE_ENTRIES = 2**29
+
+Seed = int | np.random.Generator | np.random.RandomState | None
+
+
+def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool) -> Any:
+    """scikit-learn's validation, less its pass over X to look for NaN."""
+    try:
+        return validate_data(
+            estimator,
+            X,
+            *y,
+            reset=reset,
+            dtype=[np.float64, np.float32],
+            accept_sparse=True,
+            ensure_all_finite=False,
+        )
+    except (TypeError, ValueError) as error:
+        if "convert" in str(error) or "float()" in str(error) or "promot" in str(error):
+            _name_text_column(X, error)
+        raise
+
+
+def _name_text_column(frame: Any, error: Exception) -> None:
+    for name in getattr(frame, "columns", ()):
+        try:
+            np.asarray(frame[name], dtype=np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"Column {name!r} of X is not numeric ({error}). Encode it first, for "
+                "instance with OneHotEncoder, and fill in any missing values."
+            ) from error
+
+
+def dense(X: Any) -> np.ndarray:
+    """X as an array that the compiled code can read in place."""
+    if X.shape[1] > MAX_COLUMNS:
+        raise ValueError(
+            f"X has {X.shape[1]} columns, and the limit is {MAX_COLUMNS}. Select or "
+            "combine columns first."
+        )
+    if not sparse.issparse(X):
+        return np.require(X, requirements="A")
+    if X.shape[0] * X.shape[1] > MAX_SPARSE_ENTRIES:
+        raise ValueError(
+            f"Sparse X is made dense, and its shape {X.shape} is past the limit of "
+            f"{MAX_SPARSE_ENTRIES} entries."
+        )
+    return X.toarray()
+
+
+def check_values(X: np.ndarray, names: list[str]) -> None:
+    """Refuse NaN, infinity and enormous values."""
+    if X.min() >= -np.float64(MAX_VALUE) and X.max() <= np.float64(MAX_VALUE):
+        return
+    extent = np.maximum(-X.min(axis=0), X.max(axis=0), dtype=np.float64)
+    column = int(np.argmin(extent <= MAX_VALUE))
+    if np.isnan(extent[column]):
+        problem = "NaN. Drop or impute missing values first"
+    elif np.isinf(extent[column]):
+        problem = "infinity"
+    else:
+        problem = f"a value beyond {MAX_VALUE:g} in size"
+    raise ValueError(f"Column {names[column]!r} of X contains {problem}.")
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+    """The weights as an array, or None if they are all 1."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weight = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weight.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weight.shape}, but X has {n_rows} rows."
+        )
+    if weight.min() < 0:
+        raise ValueError("Negative values in sample_weight: a weight counts repeats.")
+    if weight.max() == 0:
+        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+    if weight.max() > MAX_TOTAL_WEIGHT or weight.sum() > MAX_TOTAL_WEIGHT:
+        raise ValueError(
+            f"sample_weight sums to more than the limit of {MAX_TOTAL_WEIGHT:g} rows."
+        )
+    if abs(weight.sum() - 1) < 0.01 and np.count_nonzero(weight) > 1:
+        warnings.warn(
+            "sample_weight sums to about 1, so all the data count as one row. A weight "
+            "counts repeats of its row: multiply the weights by the number of rows.",
+            stacklevel=4,
+        )
+    return None if (weight == 1).all() else weight
+
+
+def seed_sequence(random_state: Seed) -> np.random.SeedSequence:
+    """Entropy from anything that scikit-learn takes as a seed, or a Generator."""
+    if isinstance(random_state, Integral):
+        if random_state < 0:
+            raise ValueError(f"random_state must not be negative, but is {random_state}.")
+        return np.random.SeedSequence(int(random_state))
+    if not isinstance(random_state, np.random.Generator):
+        random_state = check_random_state(random_state)
+    return np.random.SeedSequence(list(random_state.bytes(16)))  # type: ignore[union-attr]

@@ -1,0 +1,26 @@
+from numpy.random cimport bitgen_t
+
+from .._target.target cimport Target
+
+# One chain's running totals; _chains.COUNTS names them in this order.
+cdef struct Counts:
+    double n_gradients, n_events, rows_touched, n_proposals, n_accepted, divergences
+
+
+cdef class Chains:
+    cdef Target target
+    cdef readonly Py_ssize_t n_chains
+    cdef Py_ssize_t d
+    cdef readonly object position, counts
+    cdef object generators, storage
+    cdef const unsigned char[::1] stop
+    cdef bitgen_t** rng
+    cdef double* x
+    cdef double* work
+    cdef Counts* count
+    cdef bint bound_broken
+
+    cdef double* allocate(self, Py_ssize_t size) except NULL
+    cdef bint halted(self) noexcept nogil
+    cdef void prepare(self) noexcept nogil
+    cdef void transition(self) noexcept nogil

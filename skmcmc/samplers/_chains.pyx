@@ -1,0 +1,97 @@
+"""What every sampler's compiled side has in common."""
+
+cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.string cimport memcpy
+from numpy.random cimport bitgen_t
+from numpy.random.c_distributions cimport random_standard_normal_fill
+
+from .._kernels.base cimport work_size
+from .._target.target cimport Target
+
+import numpy as np
+
+from .._kernels.base import aligned_zeros
+
+cnp.import_array()
+
+COUNTS = (
+    "n_gradients", "n_events", "rows_touched", "n_proposals", "n_accepted",
+    "divergences",
+)
+
+
+cdef extern from *:
+    ctypedef unsigned char flag "volatile unsigned char"
+
+
+cdef class Chains:
+    """Chains that one thread advances together, a NumPy bit generator for each.
+
+    A subclass writes `transition`, and `prepare` if it keeps anything that depends
+    on `position`. Every chain's draws must not depend on which others are with it.
+    """
+
+    def __init__(self, Target target, generators, stop):
+        self.target, self.generators, self.stop = target, generators, stop
+        self.n_chains, self.d = len(generators), target.n_dimensions
+        self.storage = []
+        self.work = self.allocate(work_size(self.d, self.n_chains))
+        self.position = aligned_zeros((self.n_chains, self.d))
+        self.x = <double*>cnp.PyArray_DATA(self.position)
+        self.counts = aligned_zeros((self.n_chains, len(COUNTS)))
+        self.count = <Counts*>cnp.PyArray_DATA(self.counts)
+        self.rng = <bitgen_t**>self.allocate(self.n_chains)
+        cdef Py_ssize_t k
+        for k in range(self.n_chains):
+            self.rng[k] = <bitgen_t*>PyCapsule_GetPointer(
+                generators[k].capsule, "BitGenerator"
+            )
+            scatter(target, self.rng[k], self.work, self.x + k * self.d)
+
+    cdef double* allocate(self, Py_ssize_t size) except NULL:
+        """Zeroed memory that lives as long as the chains do."""
+        array = aligned_zeros((size + 1,))
+        self.storage.append(array)
+        return <double*>cnp.PyArray_DATA(array)
+
+    cdef bint halted(self) noexcept nogil:
+        return self.bound_broken or (<flag*>&self.stop[0])[0]
+
+    cdef void prepare(self) noexcept nogil:
+        """Bring what is kept up to date with `position`."""
+
+    cdef void transition(self) noexcept nogil:
+        """Move every chain on by one draw."""
+
+    def run(self, double[:, :, ::1] out, Py_ssize_t spacing):
+        """Fill out[chain, draw] with every `spacing`-th state."""
+        cdef Py_ssize_t draw, k, _
+        with nogil:
+            self.prepare()
+            for draw in range(out.shape[1]):
+                for _ in range(spacing):
+                    if not self.halted():
+                        self.transition()
+                for k in range(self.n_chains):
+                    memcpy(&out[k, draw, 0], self.x + k * self.d,
+                           self.d * sizeof(double))
+        if self.bound_broken:
+            raise RuntimeError(
+                "A rate passed its proved bound, so the draws would not be exact. "
+                "This is a bug in skmcmc: please report it."
+            )
+
+
+cdef void scatter(Target target, bitgen_t* rng, double* work, double* x) noexcept:
+    """Start from N(0, I), pulled toward the mode if that lands behind a steep wall."""
+    cdef Py_ssize_t d = target.n_dimensions, j, _
+    cdef double at_mode, here
+    target.potential(&target.origin[0], 1, work, &at_mode)
+    random_standard_normal_fill(rng, d, x)
+    for _ in range(100):
+        target.potential(x, 1, work, &here)
+        if here - at_mode < d + 5:
+            return
+        for j in range(d):
+            x[j] += 0.2 * (target.origin[j] - x[j])

@@ -1,0 +1,26 @@
+# The two exact flows that split HMC alternates, and the energy of a velocity.
+
+
+cdef inline void rotate(
+    double* x, double* v, Py_ssize_t d, double cosine, double sine
+) noexcept nogil:
+    """Follow N(0, I)'s own dynamics through an angle."""
+    cdef Py_ssize_t j
+    for j in range(d):
+        x[j], v[j] = cosine * x[j] + sine * v[j], cosine * v[j] - sine * x[j]
+
+
+cdef inline void kick(
+    double* v, const double* force, Py_ssize_t d, double time
+) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(d):
+        v[j] += time * force[j]
+
+
+cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(d):
+        total += a[j] * b[j]
+    return total

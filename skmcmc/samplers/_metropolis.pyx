@@ -1,0 +1,155 @@
+"""The Metropolis filter, exact with or without subsampling.
+
+The subsampled form is that of Prado, Nemeth and Sherlock (2024), with second-order
+control variates. docs/methods.md has the mathematics.
+"""
+
+from libc.math cimport exp, fabs, isfinite, log, sqrt
+from libc.string cimport memcpy
+from numpy.random.c_distributions cimport random_poisson
+
+from .._kernels.base cimport PANEL
+from .._target.light cimport LightStream
+from .._target.target cimport Target
+from ._chains cimport Chains
+from ._integrator cimport dot
+
+
+cdef void changes(LightStream stream, double* out) noexcept nogil:
+    """Each remainder's rise from the first aimed point to the second."""
+    cdef double loss[2 * PANEL]
+    cdef double before, after
+    cdef Py_ssize_t i
+    for i in range(PANEL):
+        loss[i] = stream.block.eta[i] + stream.along[i]
+        loss[PANEL + i] = stream.block.eta[i] + stream.along[PANEL + i]
+    stream.rows.design.likelihood.losses(loss, stream.block.y, PANEL, loss)
+    stream.rows.design.likelihood.losses(
+        loss + PANEL, stream.block.y, PANEL, loss + PANEL
+    )
+    for i in range(PANEL):
+        before, after = stream.along[i], stream.along[PANEL + i]
+        out[i] = stream.block.weight[i] * (
+            loss[PANEL + i] - loss[i] - (after - before) * (
+                stream.block.slope[i]
+                + 0.5 * stream.block.curvature[i] * (after + before)
+            )
+        )
+
+
+cdef class MetropolisChains(Chains):
+    """Chains whose subclass writes `propose`."""
+
+    def __init__(self, Target target, generators, stop):
+        super().__init__(target, generators, stop)
+        cdef Py_ssize_t k
+        cdef LightStream stream
+        self.proposal = self.allocate(self.n_chains * self.d)
+        self.log_ratio = self.allocate(self.n_chains)
+        self.potential = self.allocate(self.n_chains)
+        self.proposed_potential = self.allocate(self.n_chains)
+        self.ends = self.allocate(2 * self.d)
+        self.stream = <void**>self.allocate(self.n_chains)
+        self.streams = []
+        if target.light is not None:
+            for k in range(self.n_chains):
+                stream = LightStream(target.light)
+                stream.rng = self.rng[k]
+                self.streams.append(stream)
+                self.stream[k] = <void*>stream
+
+    cdef void propose(self) noexcept nogil:
+        """Fill `proposal`, and `log_ratio` with log q(x | x') - log q(x' | x)."""
+
+    cdef void prepare(self) noexcept nogil:
+        self.target.potential(self.x, self.n_chains, self.work, self.potential)
+
+    cdef void transition(self) noexcept nogil:
+        cdef Py_ssize_t d = self.d, k
+        cdef double log_ratio, chance
+        self.propose()
+        self.target.potential(
+            self.proposal, self.n_chains, self.work, self.proposed_potential
+        )
+        for k in range(self.n_chains):
+            self.count[k].n_proposals += 1
+            self.count[k].rows_touched += self.target.heavy.n_rows
+            log_ratio = (
+                self.log_ratio[k] + self.potential[k] - self.proposed_potential[k]
+            )
+            if not isfinite(log_ratio):
+                continue
+            if self.stream[k]:
+                log_ratio += self.light_log_ratio(k, <LightStream>self.stream[k])
+            chance = 1 if log_ratio >= 0 else exp(log_ratio)
+            if chance > 0:
+                self.count[k].n_accepted += chance
+            if self.rng[k].next_double(self.rng[k].state) < chance:
+                memcpy(self.x + k * d, self.proposal + k * d, d * sizeof(double))
+                self.potential[k] = self.proposed_potential[k]
+
+    cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
+        """The light rows' term. Every choice here is symmetric in the two points."""
+        cdef Py_ssize_t d = self.d, j, first, n
+        cdef double* here = self.ends
+        cdef double* there = self.ends + d
+        cdef double change[PANEL]
+        cdef double total = 0, gap = 0
+        for j in range(d):
+            here[j] = self.x[k * d + j] - self.target.origin[j]
+            there[j] = self.proposal[k * d + j] - self.target.origin[j]
+            gap += (there[j] - here[j]) ** 2
+        cdef double a = dot(here, here, d), b = dot(there, there, d)
+        # |change| <= bound * reach, by way of the origin or along the straight line.
+        cdef double reach = min(
+            a * sqrt(a) + b * sqrt(b), sqrt(gap) * (a + b + dot(here, there, d))
+        ) / 6
+        cdef double expected = reach * stream.rows.total
+        if max(a, b) <= stream.rows.radius ** 2 and expected <= stream.rows.n_rows:
+            n = random_poisson(self.rng[k], expected)
+            if n == 0:
+                return 0
+            self.count[k].rows_touched += n
+            stream.aim(here, there)
+            return self.sampled(stream, n, reach)
+
+        self.count[k].rows_touched += stream.rows.n_rows
+        stream.aim(here, there)
+        for first from 0 <= first < stream.rows.design.n_rows by PANEL:
+            stream.visit(first)
+            changes(stream, change)
+            for j in range(PANEL):
+                total -= change[j]
+        return total
+
+    cdef double sampled(self, LightStream stream, Py_ssize_t n,
+                        double reach) noexcept nogil:
+        """The log of the product, over n drawn rows, of the kept rows' ratios."""
+        cdef double change[PANEL]
+        cdef double total = 0, product, limit, share
+        cdef Py_ssize_t i, stop
+        while n > 0:
+            if stream.used == PANEL:
+                stream.refill()
+            changes(stream, change)
+            stop = min(PANEL, stream.used + n)
+            product = 1
+            for i in range(stream.used, stop):
+                limit = stream.bound[i] * reach
+                share = fabs(change[i]) / limit
+                if share > 1:
+                    share = 1
+                    if fabs(change[i]) - limit > 1e-13 * stream.block.weight[i] * (
+                        1 + fabs(stream.block.eta[i]) + fabs(stream.along[i])
+                        + fabs(stream.along[PANEL + i])
+                    ):
+                        self.bound_broken = True
+                # A rise is always kept; a fall is kept with chance 1 - share.
+                if change[i] >= 0:
+                    product *= 1 - share
+                elif stream.rng.next_double(stream.rng.state) >= share:
+                    product /= 1 - share
+            total += log(product)
+            n -= stop - stream.used
+            stream.used = stop
+        return total
