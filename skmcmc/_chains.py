@@ -1,6 +1,5 @@
 """From an approximation to draws: the choice of sampler, and when to stop."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,7 @@ from .samplers import HMC, NUTS, Sampler, ZigZag
 from .samplers._base import Generators
 from .samplers._chains import Chains
 from .samplers._ensemble import Ensemble, acceptance
+from .samplers._pilot import recentre
 
 SAMPLERS: dict[str, type[Sampler]] = {"hmc": HMC, "nuts": NUTS, "zigzag": ZigZag}
 
@@ -72,27 +72,34 @@ def _start(
 
 
 def sample(
-    approximation: Approximation,
-    plan: Plan,
-    to_parameters: Callable[[np.ndarray], np.ndarray],
-    workers: Workers,
+    approximation: Approximation, to_user: np.ndarray, plan: Plan, workers: Workers
 ) -> tuple[np.ndarray, Sampler, Bunch]:
-    """Draws as (parameter, chain, draw), the tuned sampler, and diagnostics."""
+    """Draws of to_user @ coefficients, as (parameter, chain, draw); the tuned
+    sampler; and diagnostics."""
+    approximation = recentre(approximation, plan.generators, workers)
     ensemble, tuned = _start(plan.sampler or HMC(), approximation, plan, workers)
-    may_switch = plan.sampler is None and plan.subsample is not True
+    may_switch = plan.sampler is None and ensemble.target.light is None
     if may_switch and ensemble.accepted < LEAST_HMC_ACCEPTANCE:
         ensemble, tuned = _start(NUTS(), approximation, plan, workers)
 
-    warm = ensemble.counts()
-    draws, spacing = to_parameters(ensemble.run(plan.n_draws)), 1
+    offset, matrix = (to_user @ part for part in approximation.coefficients())
+    fixed = ~to_user.any(axis=1)
+
+    def run(n_draws: int, spacing: int) -> np.ndarray:
+        states = ensemble.run(n_draws, spacing)
+        values = matrix @ states.reshape(-1, states.shape[2]).T
+        values += offset[:, None]
+        return values.reshape(len(values), -1, n_draws)
+
+    warm, spacing = ensemble.counts(), 1
+    draws = run(plan.n_draws, spacing)
     goal = Goal(plan.min_ess, *draws.shape)
-    report = diagnose(draws, workers)
+    report = diagnose(draws, fixed, workers)
     while not goal.reached(report) and _may_run_on(ensemble, spacing):
         spacing *= 2
         kept = draws[:, :, 1 - plan.n_draws % 2 :: 2]
-        more = ensemble.run(plan.n_draws - kept.shape[2], spacing)
-        draws = np.concatenate([kept, to_parameters(more)], axis=2)
-        report = diagnose(draws, workers)
+        draws = np.concatenate([kept, run(plan.n_draws // 2, spacing)], axis=2)
+        report = diagnose(draws, fixed, workers)
 
     total, target = ensemble.counts(), ensemble.target
     report.update(
@@ -110,5 +117,4 @@ def sample(
 
 
 def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:
-    work = ensemble.work()
-    return spacing < MAX_SPACING and (spacing == 1 or work < MAX_WORK)
+    return spacing < MAX_SPACING and (spacing == 1 or ensemble.work() < MAX_WORK)

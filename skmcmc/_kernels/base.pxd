@@ -25,6 +25,10 @@ cdef struct Moments:
     bint many_valued
 
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void*)
+
+
 cdef class Likelihood:
     cdef readonly double max_curvature
 
@@ -52,9 +56,10 @@ cdef class Kernels:
                            const double* values, const double* weight) noexcept nogil
     cdef void add_column(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          double factor, double* out) noexcept nogil
-    cdef void add_gram(self, double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight,
+    cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                       const double* values, const double* weight, double* spare,
                        double* out) noexcept nogil
+    cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,

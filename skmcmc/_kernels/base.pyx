@@ -68,6 +68,10 @@ cdef class Likelihood:
                         double* complement) noexcept nogil:
         """Add each row's expected outcome, and one minus it, without cancellation."""
 
+    def null_predictor(self, double outcomes, double weight):
+        """A finite eta near the best for all rows, from their weighted totals."""
+        raise NotImplementedError
+
     def loss_at(self, eta, y):
         """f at each `eta`, against which `y` broadcasts."""
         table = padded_table(eta, y)
@@ -106,10 +110,13 @@ cdef class Kernels:
                          double factor, double* out) noexcept nogil:
         """out += factor * column."""
 
-    cdef void add_gram(self, double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight,
+    cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                       const double* values, const double* weight, double* spare,
                        double* out) noexcept nogil:
-        """Add A' diag(values * weight) A to out's lower triangle, overwriting A."""
+        """Add A' diag(values * weight) A to out's lower triangle, using `spare`."""
+
+    cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
+        """exp in place, for values within +-300."""
 
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:

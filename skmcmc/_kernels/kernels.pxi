@@ -1,6 +1,6 @@
 # Everything that is compiled once for each instruction set.
 
-from .base cimport BLOCK, PANEL, Kernels, Likelihood, Moments, RowSet, padded
+from .base cimport BLOCK, PANEL, Kernels, Likelihood, Moments, RowSet, padded, prefetch
 
 include "simd.pxi"
 include "tiles.pxi"
@@ -52,21 +52,25 @@ cdef class VectorKernels(Kernels):
                     load(column + first * d + i), every(factor), load(out + first + i)
                 ).store_unaligned(out + first + i)
 
-    cdef void add_gram(self, double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight,
+    cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                       const double* values, const double* weight, double* spare,
                        double* out) noexcept nogil:
-        cdef double* entry
-        cdef doubles root
+        cdef doubles factor
         cdef Py_ssize_t first, i, j, k
         for first from 0 <= first < n by PANEL:
             for i from 0 <= i < PANEL by LANES:
-                root = vsqrt(load(values + first + i) * load(weight + first + i))
+                factor = load(values + first + i) * load(weight + first + i)
                 for j in range(d):
-                    entry = panels + first * d + j * PANEL + i
-                    (load(entry) * root).store_unaligned(entry)
+                    k = first * d + j * PANEL + i
+                    (load(panels + k) * factor).store_unaligned(spare + k)
         for j in range(0, d, 3):
             for k in range(0, j + 1, 3):
-                gram_tile(panels, n, d, j, k, out)
+                gram_tile(spare, panels, n, d, j, k, out)
+
+    cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
+        cdef Py_ssize_t i
+        for i from 0 <= i < n by LANES:
+            vexp(load(values + i)).store_unaligned(values + i)
 
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:

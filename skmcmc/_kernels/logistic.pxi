@@ -1,6 +1,6 @@
 # Two classes with the logit link: f(eta) = log(1 + exp(eta)) - y eta.
 
-from libc.math cimport sqrt
+from libc.math cimport log, sqrt
 
 
 cdef inline doubles hinge(doubles eta, doubles y) noexcept nogil:
@@ -15,6 +15,9 @@ cdef inline doubles logistic_loss(doubles eta, doubles y) noexcept nogil:
 cdef class Logistic(Likelihood):
     def __init__(self):
         self.max_curvature = 0.25
+
+    def null_predictor(self, double outcomes, double weight):
+        return log((outcomes + 0.5) / (max(weight - outcomes, 0) + 0.5))
 
     cdef void losses(self, const double* eta, const double* y, Py_ssize_t n,
                      double* out) noexcept nogil:

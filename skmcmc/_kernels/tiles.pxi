@@ -11,18 +11,24 @@ cdef inline void multiply_tile(
     cdef Py_ssize_t lanes = LANES * sizeof(double) // sizeof(floating)
     cdef Py_ssize_t width = min(4, PANEL // lanes), first, j, k, v
     cdef batch[floating] total[2][4]
-    cdef batch[floating] entry
+    cdef batch[floating] entry[4]
+    cdef const floating* column
     for first from 0 <= first < PANEL by width * lanes:
-        for k in range(count):
-            for v in range(width):
+        column = panel + first
+        for v in range(width):
+            entry[v] = load(column + v * lanes)
+            for k in range(count):
                 total[k][v] = batch[floating](0)
         for j in range(length):
+            for v from 0 <= v < width * lanes by 64 // sizeof(floating):
+                prefetch(column + v + 16 * PANEL)
+            column += PANEL * (j + 1 < length)
             for v in range(width):
-                entry = load(panel + j * PANEL + first + v * lanes)
                 for k in range(count):
                     total[k][v] = fma(
-                        entry, batch[floating](vectors[k * d + j]), total[k][v]
+                        entry[v], batch[floating](vectors[k * d + j]), total[k][v]
                     )
+                entry[v] = load(column + v * lanes)
         for k in range(count):
             for v in range(width):
                 if offset != NULL:
@@ -65,10 +71,10 @@ cdef inline void transposed_tile(
 
 
 cdef inline void gram_tile(
-    const double* panels, Py_ssize_t n, Py_ssize_t d, Py_ssize_t row,
-    Py_ssize_t column, double* out
+    const double* scaled, const double* panels, Py_ssize_t n, Py_ssize_t d,
+    Py_ssize_t row, Py_ssize_t column, double* out
 ) noexcept nogil:
-    """Add the 3 x 3 entries of A'A from (row, column); the edge repeats a column."""
+    """Add the 3 x 3 entries of scaled' panels from (row, column), up to the edge."""
     cdef doubles total[3][3]
     cdef doubles left[3]
     cdef doubles right
@@ -79,7 +85,7 @@ cdef inline void gram_tile(
     for first from 0 <= first < n * d by PANEL * d:
         for i from first <= i < first + PANEL by LANES:
             for a in range(3):
-                left[a] = load(panels + min(row + a, d - 1) * PANEL + i)
+                left[a] = load(scaled + min(row + a, d - 1) * PANEL + i)
             for b in range(3):
                 right = load(panels + min(column + b, d - 1) * PANEL + i)
                 for a in range(3):

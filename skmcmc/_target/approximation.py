@@ -1,6 +1,6 @@
 """Coordinates in which the posterior is nearly N(0, I), and the rows that bend it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,10 +11,13 @@ from . import costs, passes
 from .design import Design
 from .mode import Expansion
 from .propagation import fit_gaussian
-from .rows import gather_panels, unpack
 from .thinning import octaves, thin
 
-TUNE = dict(reach=2.5, sd=0.4, k=1.5, L=3, none=0.03)
+# A row's remainder has an sd of about SIZE_SHARE times its bound at TYPICAL_REACH sds.
+TYPICAL_REACH = 2.5
+SIZE_SHARE = 0.4
+NEGLIGIBLE = 0.03  # a sum of such sds that needs no guide
+ESS_LOSS = 2.5  # the share of effective draws lost for each sd of noise in the energy
 
 
 @dataclass
@@ -35,9 +38,24 @@ class Approximation:
     norm: np.ndarray  # each row's length in the Hessian's metric, not yet the basis's
     guide: Design  # weighted rows whose remainders sum to nearly those of all rows
 
+    def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
+        """The same potential in the coordinates (x - centre) / scale."""
+        return replace(
+            self,
+            basis=self.basis * scale[:, None],
+            origin=(self.origin - centre) / scale,
+            pull=(self.pull + self.curvature * centre) * scale,
+            curvature=self.curvature * scale**2,
+        )
+
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """The offset and matrix that take x to the design's coefficients."""
         return self.mode - self.origin @ self.basis, self.basis.T
+
+
+def is_skewed(origin: np.ndarray) -> bool:
+    """Whether the mode is far enough from the centre to expect trouble."""
+    return bool(np.dot(origin, origin) > 2)
 
 
 def row_bounds(
@@ -56,15 +74,17 @@ def _choose_guide(size: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
     energy, and so lose effective draws to rejections.
     """
     edges, counts, sums = octaves(size)
-    if sums.sum() < TUNE["none"]:
+    if sums.sum() < NEGLIGIBLE:
         return thin(size, np.inf)
     below = np.cumsum(sums) - sums
     n_kept = np.cumsum(counts[::-1])[::-1] + below / edges
     exact = np.minimum(
         counts * costs.heavy_row(d), sums * d**1.5 * costs.light_row(d)
     ).sum()
-    cost = costs.draw(len(size), d) + exact + TUNE["L"] * n_kept * costs.guide_row(d)
-    return thin(size, edges[np.argmin(cost * (1 + TUNE["k"] * np.sqrt(edges * below)))])
+    n_steps = 8 if edges[-1] > 100 else 3  # as the warm-up will find, with walls or not
+    per_row = n_steps * costs.guide_row(d) + costs.site(d)
+    cost = costs.draw(len(size), d) + exact + n_kept * per_row
+    return thin(size, edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(edges * below)))])
 
 
 def approximate(design: Design, mode: Expansion, workers: Workers) -> Approximation:
@@ -75,28 +95,25 @@ def approximate(design: Design, mode: Expansion, workers: Workers) -> Approximat
         partial(passes.measure, design, mode.point, mode.whitener, eta, norm),
         design.chunks(),
     )
-    size = row_bounds(design, eta, norm, TUNE["reach"], workers)
-    size *= TUNE["sd"]
+    size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
+    size *= SIZE_SHARE
     rows, share = _choose_guide(size, d)
     guide = design.take(rows, share)
 
     centre, scale, axes = -mode.gradient, np.ones(d), np.eye(d)
     if len(rows):
-        matrix = unpack(gather_panels(guide, mode.whitener, workers))[: len(rows)]
-        centre, precision = fit_gaussian(
-            matrix, eta[rows], guide.y, guide.weight, design.likelihood, mode.gradient
-        )
+        centre, precision = fit_gaussian(guide, eta[rows], mode, workers)
         # Along these axes both the Hessian and the fitted covariance are diagonal.
         eigenvalues, axes = np.linalg.eigh(precision)
         scale = eigenvalues**-0.5
     return Approximation(
         design=design,
         mode=mode.point,
-        basis=np.ascontiguousarray((axes * scale).T @ mode.whitener),
-        origin=-(centre @ axes) / scale,
-        pull=(mode.gradient + centre) @ axes * scale,
-        curvature=scale**2,
+        basis=axes.T @ mode.whitener,
+        origin=np.zeros(d),
+        pull=mode.gradient @ axes,
+        curvature=np.ones(d),
         eta=eta,
         norm=norm,
         guide=guide,
-    )
+    ).moved(centre @ axes, scale)

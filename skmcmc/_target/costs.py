@@ -6,7 +6,7 @@ Choices are made from these and never from the clock, so a seed fixes the draws.
 
 def heavy_row(d: int) -> float:
     """One row's remainder in float64, streamed."""
-    return 1.4 + 0.05 * d
+    return 1.4 + 0.1 * d
 
 
 def guide_row(d: int) -> float:
@@ -14,9 +14,14 @@ def guide_row(d: int) -> float:
     return 0.5 + 0.05 * d
 
 
+def site(d: int) -> float:
+    """A stored draw's share of fitting the Gaussian to one row."""
+    return 0.2 + 0.0002 * d * d
+
+
 def light_row(d: int) -> float:
     """One row drawn at random, fetched and evaluated."""
-    return 30 + 1.0 * d
+    return 30 + 1.3 * d
 
 
 def step(d: int) -> float:
@@ -24,6 +29,11 @@ def step(d: int) -> float:
     return 40 + 2.5 * d
 
 
+def hessian_row(d: int) -> float:
+    """One row in a pass that sums a Hessian, or measures lengths."""
+    return 10 + d + 0.03 * d * d
+
+
 def draw(n: int, d: int) -> float:
     """What a stored draw costs any sampler: its share of set-up, and diagnostics."""
-    return 1000 + 40 * d + 0.1 * d * d + n * (10 + d + 0.015 * d * d) / 1000
+    return 1000 + 40 * d + 0.1 * d * d + n * hessian_row(d) / 1000

@@ -3,10 +3,6 @@ from libc.stdint cimport int64_t
 from .._kernels.base cimport Kernels, Likelihood
 
 
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void*)
-
-
 cdef class Block:
     cdef object storage
     cdef Py_ssize_t n

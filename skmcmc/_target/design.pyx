@@ -4,7 +4,7 @@ cimport numpy as cnp
 from cython cimport floating
 from libc.stdint cimport int64_t
 
-from .._kernels.base cimport BLOCK, PANEL, Likelihood, padded
+from .._kernels.base cimport BLOCK, PANEL, Likelihood, padded, prefetch
 
 import numpy as np
 
@@ -45,14 +45,20 @@ cdef inline void copy_rows(
     const floating** rows, Py_ssize_t stride, Py_ssize_t d, const double* shift,
     const double* factor, double* out
 ) noexcept nogil:
-    # Eight rows at a time: their addresses stay in registers.
+    # Eight rows at a time, so that their addresses stay in registers. Meanwhile the
+    # next panel's rows are prefetched, a cache line for every eight entries copied.
     cdef const floating* group[8]
+    cdef const floating** ahead
     cdef double by, times
     cdef Py_ssize_t first, i, j
     for first from 0 <= first < PANEL by 8:
+        ahead = rows + PANEL + first
         for i in range(8):
             group[i] = rows[first + i]
+            prefetch(ahead[i])
+            prefetch(ahead[i] + (d - 1) * stride)
         for j in range(d):
+            prefetch(ahead[j & 7] + j * stride)
             by, times = shift[j], factor[j]
             for i in range(8):
                 out[j * PANEL + first + i] = (group[i][j * stride] - by) * times
@@ -122,17 +128,19 @@ cdef class Design:
 
     cdef void load_panel(self, const int64_t* rows, Block block,
                          Py_ssize_t at) noexcept nogil:
-        """Put PANEL rows, in any order, into the block from its row `at`."""
-        cdef const char* starts[PANEL]
+        """Put PANEL rows, in any order, into the block from its row `at`.
+
+        `rows` goes on to name the PANEL rows that will be wanted next.
+        """
+        cdef const char* starts[2 * PANEL]
         cdef double* out = block.panels + at * self.n_columns
         cdef Py_ssize_t d = self.n_columns - self.intercept, i, row
-        for i in range(PANEL):
-            row = rows[i]
-            block.y[at + i] = self.outcomes[row] if self.outcomes else 0.0
-            block.weight[at + i] = self.weights[row] if self.weights else 1.0
-            if self.sources:
-                row = self.sources[row]
+        for i in range(2 * PANEL):
+            row = self.sources[rows[i]] if self.sources else rows[i]
             starts[i] = self.entries + row * self.row_stride
+        for i in range(PANEL):
+            block.y[at + i] = self.outcomes[rows[i]] if self.outcomes else 0.0
+            block.weight[at + i] = self.weights[rows[i]] if self.weights else 1.0
         if self.intercept:
             for i in range(PANEL):
                 out[i] = 1.0
@@ -146,12 +154,13 @@ cdef class Design:
 
     cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil:
         """Load n consecutive rows. Padding repeats the last, with weight 0."""
-        cdef int64_t rows[PANEL]
+        cdef int64_t rows[2 * PANEL]
         cdef Py_ssize_t at, i
         block.n = padded(n)
         for at from 0 <= at < n by PANEL:
             for i in range(PANEL):
                 rows[i] = first + min(at + i, n - 1)
+                rows[PANEL + i] = min(first + at + PANEL + i, self.n_rows - 1)
             self.load_panel(rows, block, at)
         for i in range(n, block.n):
             block.weight[i] = 0.0

@@ -21,11 +21,13 @@ cdef class LightStream:
     cdef Block block
     cdef double[:, ::1] directions, ends
     cdef Py_ssize_t used
-    cdef int64_t picks[PANEL]
+    cdef int64_t picks[2 * PANEL]  # the panel's rows, then the next panel's
+    cdef bint started
     cdef double bound[PANEL]
     cdef double along[2 * PANEL]
 
     cdef void aim(self, const double* first, const double* second) noexcept nogil
+    cdef void draw_ahead(self) noexcept nogil
     cdef void refill(self) noexcept nogil
     cdef void visit(self, Py_ssize_t first) noexcept nogil
     cdef void expand(self) noexcept nogil

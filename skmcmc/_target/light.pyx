@@ -3,8 +3,8 @@
 from libc.stdint cimport int64_t
 from numpy.random cimport bitgen_t
 
-from .._kernels.base cimport PANEL, padded
-from .design cimport Block, Design, prefetch
+from .._kernels.base cimport PANEL, padded, prefetch
+from .design cimport Block, Design
 
 import numpy as np
 
@@ -87,25 +87,36 @@ cdef class LightStream:
         if self.used < PANEL:
             self.project()
 
-    cdef void refill(self) noexcept nogil:
-        """Draw a fresh panel. Each stage prefetches what the next one reads."""
+    cdef void draw_ahead(self) noexcept nogil:
+        """Draw the next panel's rows. Each stage prefetches what the next one reads."""
         cdef const double* cumulative = &self.rows.cumulative[0]
         cdef const int64_t* signposts = &self.rows.signposts[0]
-        cdef Py_ssize_t n_signposts = self.rows.signposts.shape[0], i, row
+        cdef int64_t* picks = self.picks + PANEL
+        cdef Py_ssize_t n_signposts = self.rows.signposts.shape[0], i
         cdef double level[PANEL]
         for i in range(PANEL):
             level[i] = self.rng.next_double(self.rng.state)
-            self.picks[i] = <int64_t>(level[i] * n_signposts)
-            prefetch(signposts + self.picks[i])
+            picks[i] = <int64_t>(level[i] * n_signposts)
+            prefetch(signposts + picks[i])
         for i in range(PANEL):
-            self.picks[i] = signposts[self.picks[i]]
-            prefetch(cumulative + self.picks[i] + 1)
+            picks[i] = signposts[picks[i]]
+            prefetch(cumulative + picks[i] + 1)
+            prefetch(self.rows.design.outcomes + picks[i])
         for i in range(PANEL):
-            row = self.picks[i]
-            while cumulative[row + 1] <= level[i] * self.rows.total:
-                row += 1
-            self.picks[i] = row
+            while cumulative[picks[i] + 1] <= level[i] * self.rows.total:
+                picks[i] += 1
+
+    cdef void refill(self) noexcept nogil:
+        """Load a fresh panel."""
+        cdef const double* cumulative = &self.rows.cumulative[0]
+        cdef Py_ssize_t i, row
+        if not self.started:
+            self.draw_ahead()
+            self.started = True
+        for i in range(PANEL):
+            row = self.picks[i] = self.picks[PANEL + i]
             self.bound[i] = cumulative[row + 1] - cumulative[row]
+        self.draw_ahead()
         self.rows.design.load_panel(self.picks, self.block, 0)
         self.used = 0
         self.expand()

@@ -8,11 +8,12 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 
 from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
-from . import passes
+from . import costs, passes
 from .design import Design
 from .thinning import thin
 
 MAX_ITERATIONS = 200
+BACKTRACKING = 0.25 ** np.arange(30)
 # How much collinearity may inflate a variance: before the Hessian is summed again
 # in a better basis, and before float64 cannot tell the columns apart at all.
 REFINE_INFLATION = 1e8
@@ -107,14 +108,22 @@ def _inverse_root(hessian: np.ndarray) -> tuple[np.ndarray, float]:
     return inverse, np.inf if failed else _inflation(diagonal, inverse)
 
 
-def _newton(objective: Objective, current: Expansion, tolerance: float) -> Expansion:
-    """Damped steps until the squared distance left, in posterior sds, is small."""
+def _newton(
+    objective: Objective, current: Expansion, enough: float | None = None
+) -> Expansion:
+    """Damped steps, until the decrement is below `enough` or else has collapsed.
+
+    The decrement is the squared distance left, in sds. One that is small but falling
+    slowly means separated rows, and a mode that is still far off.
+    """
+    previous = np.inf
     for _ in range(MAX_ITERATIONS):
         decrement = current.gradient @ current.gradient
-        if decrement < tolerance:
+        if decrement < (enough or np.clip(0.05 * previous, 1e-13, 1e-3)):
             break
-        step = current.gradient @ current.whitener
-        for length in 0.25 ** np.arange(30):
+        previous, step = decrement, current.gradient @ current.whitener
+        longest = min(1, (20 + 3 * np.abs(current.point).max()) / np.abs(step).max())
+        for length in longest * BACKTRACKING:
             trial = objective.expand(current.point - length * step)
             if trial.value < current.value - 1e-4 * length * decrement:
                 break
@@ -160,11 +169,15 @@ def find_mode(
     if is_tall:
         first = Objective(_subset(design, size, far_rows, workers), prior, workers)
     start = min(map(first.expand, starts), key=lambda found: found.value)
-    found = _newton(first, start, 1e-2)
+    found = _newton(first, start)
     if not is_tall:
         return found
     # Tilt the subset to the full data's gradient, and its mode moves to theirs.
     slope = np.linalg.solve(found.whitener, found.gradient)
     first.tilt = full.gradient(found.point) - slope
-    found = _newton(first, first.expand(found.point), 1e-2)
-    return _newton(full, full.expand(found.point), 0.2 * design.n_columns)
+    found = _newton(first, first.expand(found.point))
+    # Distance from the mode makes every draw dearer: weigh that against another pass.
+    n, d = design.n_rows, design.n_columns
+    one_draw = min(0.4 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
+    enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
+    return _newton(full, full.expand(found.point), enough)

@@ -63,7 +63,8 @@ def expand(Design design, const double[::1] point, const double[:, ::1] basis,
                 )
             if with_hessian:
                 design.kernels.add_gram(
-                    panels, block.n, d, block.curvature, block.weight, &out[1 + d]
+                    panels, block.n, d, block.curvature, block.weight,
+                    block.panels if matrix else block.spare, &out[1 + d],
                 )
     return sums
 

@@ -1,63 +1,63 @@
 """A Gaussian with the posterior's mean and covariance, by expectation propagation.
 
-Minka (2001), with every site updated at once and its moments taken on a grid.
+Minka (2001), with every site updated at once.
 """
 
+from functools import partial
+
 import numpy as np
-from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from .._kernels import Likelihood
+from .._kernels.base import PANEL_ROWS
+from .._workers import Workers
+from .design import Design
+from .mode import Expansion
+from .rows import gather_panels
+from .sites import sweep
 
-NODES = np.linspace(-5, 5, 16)
-POWERS = NODES[:, None] ** np.arange(3)
-MAX_SWEEPS = 30
-DAMPING = 0.7
+MAX_SWEEPS = 12
+DAMPING = 0.8
 TOLERANCE = 0.1
 
 
 def fit_gaussian(
-    rows: np.ndarray,
-    eta: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    likelihood: Likelihood,
-    gradient: np.ndarray,
+    design: Design, eta: np.ndarray, mode: Expansion, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and precision under gradient @ z + |z|^2 / 2 + the rows' remainders.
+    """The mean and precision (lower triangle) of z, given these rows' remainders.
 
     Each remainder, a function of t = row @ z, is replaced by a site
     linear * t + quadratic * t^2 / 2, chosen so that putting the true remainder
     back would leave the mean and variance of t as they are.
     """
-    n, d = rows.shape
-    slope, curvature = likelihood.slopes_at(eta, y) * weight
-    sites = change = np.zeros((2, n))
-    centre, precision = -gradient, np.eye(d)
+    d = design.n_columns
+    panels = gather_panels(design, mode.whitener, workers)
+    terms = np.zeros((5, len(panels) * PANEL_ROWS))
+    slopes = design.likelihood.slopes_at(eta, design.y) * design.weight
+    terms[:, : len(eta)] = eta, design.y, design.weight, *slopes
+    sites, change = np.zeros((2, 2, terms.shape[1]))
+    pull, centre = mode.gradient, -mode.gradient
+    precision = whitener = np.eye(d)
+
     for _ in range(MAX_SWEEPS):
-        linear, quadratic = sites + change
-        trial = np.eye(d) + (rows.T * quadratic) @ rows
-        factor, failed = dpotrf(trial, lower=True)
-        if failed:
-            change = change / 4
-            continue
-        sites, precision = sites + change, trial
-        inverse = dtrtri(factor, lower=True)[0]
-        previous, centre = centre, -(inverse @ (gradient + linear @ rows)) @ inverse
-        whitened = dtrmm(1.0, inverse, rows.T, lower=True)
-        mean, variance = rows @ centre, np.einsum("ji,ji->i", whitened, whitened)
-        sd = np.sqrt(variance + 1e-300)
-
-        t = mean + sd * NODES[:, None]
-        energy = weight * likelihood.loss_at(eta + t, y) + NODES[:, None] ** 2 / 2
-        energy -= t * (slope + linear + t * ((curvature + quadratic) / 2))
-        mass, first, second = POWERS.T @ np.exp(energy.min(axis=0) - energy)
-        shift = first / mass
-        ratio = np.maximum(second / mass - shift**2, 0.1)
-
-        extra = (1 / ratio - 1) / sd**2
-        change = DAMPING * np.array([-shift / (ratio * sd) - extra * mean, extra])
+        task = partial(
+            sweep, design.likelihood, panels, terms, sites, centre, whitener, change
+        )
+        sums = sum(workers.map(task, design.chunks()), np.zeros(1))
+        for step in DAMPING / 3.0 ** np.arange(8):
+            trial = precision + step * sums[d:].reshape(d, d)
+            factor, failed = dpotrf(trial, lower=True)
+            if not failed:
+                # Rows that share a direction all correct it at once, and overshoot.
+                stretch = np.square(whitener @ factor).sum(axis=1)
+                if stretch.min() > 0.3 and stretch.max() < 4:
+                    break
+        else:
+            break
+        sites += step * change
+        precision, pull = trial, pull + step * sums[:d]
+        whitener = np.ascontiguousarray(dtrtri(factor, lower=True)[0])
+        previous, centre = centre, -(whitener @ pull) @ whitener
         moved = np.abs((centre - previous) @ factor).max()
-        if max(np.abs(shift).max(), np.abs(ratio - 1).max(), moved / 3) < TOLERANCE and _:
+        if max(moved, np.abs(stretch - 1).max()) < TOLERANCE * step:
             break
     return centre, precision

@@ -13,6 +13,7 @@ from .rows import Rows
 from .target import Target
 
 ROUNDING_MARGIN = 1 + 1e-6
+MAX_NOISE = 0.01
 EVERYWHERE = 1e30
 
 
@@ -23,6 +24,7 @@ class Demand:
     heavy_visits: float = 1  # passes over the heavy rows
     heavy_cost: float = 1  # of one row in one pass
     light_visits: float = 1  # to a light row, for each unit of its bound
+    light_noise: float = 0  # the variance that they add to a test, per unit of bound
     radius: float = EVERYWHERE  # how far from the origin its bounds must hold
     guided: bool = False  # whether it asks for forces
 
@@ -67,6 +69,11 @@ def build_target(
             if subsample == "auto":
                 threshold *= demand.heavy_cost / costs.light_row(d)
         heavy = np.flatnonzero(bounds > threshold)
+        # Looser bounds draw more rows, and so add less noise.
+        noise = demand.light_noise * (bounds.sum() - bounds[heavy].sum())
+        if noise > MAX_NOISE:
+            bounds *= noise / MAX_NOISE
+            heavy = np.flatnonzero(bounds > threshold)
         # In rows' worth of heavy cost: what sampling saves, against what it adds.
         n_light = design.n_rows - len(heavy)
         saved = n_light - (bounds.sum() - bounds[heavy].sum()) / threshold

@@ -20,7 +20,9 @@ def octaves(const double[::1] importance):
             memcpy(&bits, &importance[i], sizeof(double))
             totals[bits >> 52 & 2047, 0] += 1
             totals[bits >> 52 & 2047, 1] += importance[i]
-    used = np.flatnonzero(table[:, 0])
+    # From the least value's octave to that of the sum of them all.
+    least = np.argmax(table[:, 0] > 0)
+    used = np.arange(least, max(np.frexp(table[:, 1].sum())[1] + 1023, least + 1))
     return np.ldexp(1.0, used - 1023), table[used, 0], table[used, 1]
 
 

@@ -13,25 +13,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
-from .._chains import Plan, check_sampler, sample
+from .._chains import Plan, check_sampler
 from .._checks import check_flag, check_number
 from .._kernels import Likelihood
-from .._target.approximation import approximate
-from .._target.columns import Columns
 from .._target.design import Design
-from .._target.mode import find_mode
-from .._workers import Workers
 from ..posterior.summary import Summary, summarise
 from ..priors import Normal
 from ..priors._normal import check_prior
-from ..priors._units import standardise
+from ..priors._units import Priors
 from ..samplers import Sampler
-from . import _inputs
-from ._inputs import MAX_VALUE, Seed
+from . import _fitting, _inputs
+from ._inputs import Seed
 
 PICKLE_FORMAT = 1
 MAX_STORED_VALUES = 2**28
-FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
 
 
 class BayesianGLM(BaseEstimator, ABC):
@@ -56,10 +51,6 @@ class BayesianGLM(BaseEstimator, ABC):
     def _encode(self, y: np.ndarray) -> np.ndarray:
         """Check the outcomes, and give them as the likelihood takes them."""
 
-    @abstractmethod
-    def _null_intercept(self, design: Design) -> float:
-        """About the intercept of a model with no columns."""
-
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Draw from the posterior. If this fails, the estimator is left as it was.
 
@@ -80,10 +71,9 @@ class BayesianGLM(BaseEstimator, ABC):
 
     def _plan(self) -> Plan:
         sampler = check_sampler(self.sampler, self.subsample)
-        for name in ("fit_intercept", "center_intercept", "warm_start"):
-            check_flag(getattr(self, name), name)
+        check_flag(self.warm_start, "warm_start")
         check_number(self.n_chains, "n_chains", 1, 1024, whole=True)
-        check_number(self.n_draws, "n_draws", 10, MAX_STORED_VALUES, whole=True)
+        check_number(self.n_draws, "n_draws", 4, MAX_STORED_VALUES, whole=True)
         if self.min_ess is not None:
             check_number(self.min_ess, "min_ess", 0, np.inf)
         if self.n_jobs is not None:
@@ -98,8 +88,18 @@ class BayesianGLM(BaseEstimator, ABC):
             previous=getattr(self, "sampler_", None) if self.warm_start else None,
         )
 
+    def _priors(self) -> Priors:
+        check_flag(self.fit_intercept, "fit_intercept")
+        check_flag(self.center_intercept, "center_intercept")
+        return Priors(
+            check_prior(self.prior, "prior"),
+            check_prior(self.intercept_prior, "intercept_prior"),
+            bool(self.fit_intercept),
+            bool(self.center_intercept),
+        )
+
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
-        plan = self._plan()
+        plan, priors = self._plan(), self._priors()
         X, y = _inputs.read(self, X, y, reset=True)
         X = _inputs.dense(X)
         n_values = int(self.n_chains) * plan.n_draws * (X.shape[1] + 1)
@@ -110,77 +110,24 @@ class BayesianGLM(BaseEstimator, ABC):
             )
         weight = _inputs.check_weights(sample_weight, len(X))
         design = Design(X, self._encode(np.asarray(y)), self._likelihood, weight)
+        names = self._feature_names()
         if weight is not None and not weight.all():
-            _inputs.check_values(X, self._feature_names())
+            _inputs.check_values(X, names)
             design = design.take(np.flatnonzero(weight))
 
-        draws, self._mode, self.sampler_, self.diagnostics_ = _workers.run(
-            partial(self._sample, design, plan), self.n_jobs
-        )
-        self._store(draws)
+        last_mode = getattr(self, "_mode", None) if self.warm_start else None
+        job = partial(_fitting.fit, design, names, priors, plan, last_mode)
+        self._store(_workers.run(job, self.n_jobs))
         self._warn()
 
-    def _scan(self, design: Design, workers: Workers) -> Columns:
-        columns, names = Columns(design, workers), self._feature_names()
-        if not np.abs([columns.low, columns.high, columns.mean]).max() <= MAX_VALUE:
-            _inputs.check_values(design.X, names)
-        tiny = (columns.high > columns.low) & (columns.sd < 1 / MAX_VALUE)
-        if tiny.any():
-            raise ValueError(
-                f"Column {names[tiny.argmax()]!r} of X varies, but with a weighted "
-                f"standard deviation below {1 / MAX_VALUE:g}. Rescale it."
-            )
-        return columns
-
-    def _sample(self, design: Design, plan: Plan, workers: Workers) -> tuple[Any, ...]:
-        """The work of a fit. It runs on a thread of its own, and changes nothing."""
-        columns = self._scan(design, workers)
-        units = standardise(
-            columns,
-            check_prior(self.prior, "prior"),
-            check_prior(self.intercept_prior, "intercept_prior"),
-            bool(self.fit_intercept),
-            self.center_intercept,
-        )
-        design = design.standardised(units.shift, units.factor, self.fit_intercept)
-        starts = [np.zeros(design.n_columns)]
-        if self.fit_intercept:
-            starts[0][0] = self._null_intercept(design)
-        if plan.previous is not None and len(self._mode) == design.n_columns:
-            starts.append(units.from_user(self._mode))
-        reach = np.maximum(columns.high - columns.mean, columns.mean - columns.low)
-        far_rows = bool((reach > FAR_SDS * columns.sd).any())
-        mode = find_mode(design, units.prior, starts, far_rows, workers)
-        approximation = approximate(design, mode, workers)
-
-        free = units.to_user.any(axis=1)
-        offset, matrix = (units.to_user[free] @ part for part in approximation.coefficients())
-
-        def to_parameters(x: np.ndarray) -> np.ndarray:
-            values = matrix @ x.reshape(-1, x.shape[2]).T
-            values += offset[:, None]
-            return values.reshape(-1, *x.shape[:2])
-
-        if not free.any():
-            raise ValueError("X is all zeros and fit_intercept=False: there is nothing to fit.")
-        values, sampler, report = sample(approximation, plan, to_parameters, workers)
-        draws = np.zeros((*values.shape[1:], len(free)))
-        draws[:, :, free if not free.all() else slice(None)] = values.transpose(1, 2, 0)
-        n_draws = draws.shape[0] * draws.shape[1]
-        for name, constant in [("ess_bulk", n_draws), ("ess_tail", n_draws), ("r_hat", 1)]:
-            found, report[name] = report[name], np.full(len(free), float(constant))
-            report[name][free] = found
-        return draws, units.to_user @ mode.point, sampler, report
-
-    def _store(self, draws: np.ndarray) -> None:
-        intercept = draws[:, :, 0].copy() if self.fit_intercept else np.zeros(draws.shape[:2])
-        coef = np.ascontiguousarray(draws[:, :, -self.n_features_in_ :])
+    def _store(self, fit: _fitting.Fit) -> None:
+        coef = np.ascontiguousarray(fit.draws[:, :, -self.n_features_in_ :])
+        intercept = fit.draws[:, :, : -self.n_features_in_].sum(axis=2)
         self.posterior_ = {"coef": coef, "intercept": intercept}
-        self.coef_ = coef.mean(axis=(0, 1))[None]
-        self.intercept_ = intercept.mean(keepdims=True)[0]
-        self.diagnostics_.parameters = (
-            ["intercept"] * bool(self.fit_intercept) + self._feature_names()
-        )
+        self.coef_ = fit.draws.mean(axis=(0, 1))[None, -self.n_features_in_ :]
+        self.intercept_ = np.array([intercept.mean()])
+        self.sampler_, self.diagnostics_ = fit.sampler, fit.diagnostics
+        self._mode = fit.mode
 
     def _warn(self) -> None:
         report = self.diagnostics_
@@ -257,6 +204,8 @@ class BayesianGLM(BaseEstimator, ABC):
             f"{type(self.sampler_).__name__}, "
             f"{'converged' if report.converged else 'NOT CONVERGED'}"
         )
+        if report.divergences:
+            caption += f", {report.divergences} divergences"
         draws = self._coefficients()[:, -len(report.parameters) :]
         return summarise(report.parameters, draws, report, level, caption)
 

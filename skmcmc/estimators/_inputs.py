@@ -11,6 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import validate_data
 
+from .._target.columns import Columns
+
 MAX_COLUMNS = 4096
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
 MAX_TOTAL_WEIGHT = 1e12
@@ -32,8 +34,7 @@ def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool) -> Any:
             ensure_all_finite=False,
         )
     except (TypeError, ValueError) as error:
-        if "convert" in str(error) or "float()" in str(error) or "promot" in str(error):
-            _name_text_column(X, error)
+        _name_text_column(X, error)
         raise
 
 
@@ -78,6 +79,18 @@ def check_values(X: np.ndarray, names: list[str]) -> None:
     else:
         problem = f"a value beyond {MAX_VALUE:g} in size"
     raise ValueError(f"Column {names[column]!r} of X contains {problem}.")
+
+
+def check_columns(columns: Columns, X: np.ndarray, names: list[str]) -> None:
+    """Refuse columns that cannot be standardised; X is read only to name the cause."""
+    if not np.abs([columns.low, columns.high, columns.mean]).max() <= MAX_VALUE:
+        check_values(X, names)
+    tiny = (columns.high > columns.low) & (columns.sd < 1 / MAX_VALUE)
+    if tiny.any():
+        raise ValueError(
+            f"Column {names[tiny.argmax()]!r} of X varies, but with a weighted "
+            f"standard deviation below {1 / MAX_VALUE:g}. Rescale it."
+        )
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | None:

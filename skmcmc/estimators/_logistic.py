@@ -13,7 +13,6 @@ from .. import _workers
 from .._kernels import LOGISTIC
 from .._kernels.base import PANEL_ROWS
 from .._target import passes
-from .._target.design import Design
 from ..priors import Normal
 from ..samplers import Sampler
 from ._base import BayesianGLM
@@ -115,10 +114,6 @@ class BayesianLogisticRegression(ClassifierMixin, BayesianGLM):
     def _encode(self, y: np.ndarray) -> np.ndarray:
         self.classes_, events = encode_binary(y, self.classes)
         return events
-
-    def _null_intercept(self, design: Design) -> float:
-        events, total = design.totals()
-        return np.log((events + 0.5) / (max(total - events, 0) + 0.5))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of the posterior mean probability of ``classes_[1]``."""

@@ -11,7 +11,7 @@ from ._mixing import measure
 
 MAX_R_HAT = 1.01
 DEFAULT_ESS = 400
-VALUES_PER_TASK = 20_000
+VALUES_PER_TASK = 32_000
 
 
 @lru_cache(maxsize=1)
@@ -20,13 +20,16 @@ def _normal_scores(n: int) -> np.ndarray:
     return ndtri((np.arange(2, 2 * n + 1) / 2 - 3 / 8) / (n + 1 / 4))
 
 
-def diagnose(draws: np.ndarray, workers: Workers) -> Bunch:
-    """Bulk ESS, tail ESS and R-hat of draws shaped (parameter, chain, draw)."""
+def diagnose(draws: np.ndarray, fixed: np.ndarray, workers: Workers) -> Bunch:
+    """Bulk ESS, tail ESS and R-hat of draws shaped (parameter, chain, draw).
+
+    A parameter that is `fixed` by construction has a full ESS and an R-hat of 1.
+    """
     n_parameters, n_chains, n_draws = draws.shape
     half = n_draws // 2
     scores = _normal_scores(2 * n_chains * half)
     out = np.empty((n_parameters, 3))
-    size = min(-(-n_parameters // workers.n_threads), VALUES_PER_TASK // len(scores) * 2 + 1)
+    size = min(VALUES_PER_TASK // draws[0].size, n_parameters // workers.n_threads) or 1
 
     def task(first: int) -> None:
         values, cuts = draws[first : first + size], None
@@ -41,7 +44,7 @@ def diagnose(draws: np.ndarray, workers: Workers) -> Bunch:
     ess_bulk, ess_tail, r_hat = out.T.copy()
     # A chain that never moved has told us nothing, whatever the ranks say.
     for parameter, chain in np.argwhere(draws[:, :, 0] == draws[:, :, -1]):
-        if np.ptp(draws[parameter, chain]) == 0:
+        if not fixed[parameter] and np.ptp(draws[parameter, chain]) == 0:
             r_hat[parameter] = np.inf
     return Bunch(ess_bulk=ess_bulk, ess_tail=ess_tail, r_hat=r_hat)
 

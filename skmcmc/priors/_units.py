@@ -14,6 +14,16 @@ MAX_LOCATION = 1e8
 
 
 @dataclass
+class Priors:
+    """An estimator's arguments that say what the prior is."""
+
+    coef: Normal
+    intercept: Normal
+    fit_intercept: bool
+    center_intercept: bool
+
+
+@dataclass
 class Units:
     """Standardised columns are (X - shift) * factor, after an intercept if any.
 
@@ -32,20 +42,15 @@ class Units:
         return np.concatenate([intercept + coef @ self.shift, coef / self.factor])
 
 
-def standardise(
-    columns: Columns,
-    prior: Normal,
-    intercept_prior: Normal,
-    fit_intercept: bool,
-    center_intercept: bool,
-) -> Units:
+def standardise(columns: Columns, priors: Priors) -> Units:
+    prior, fit_intercept = priors.coef, priors.fit_intercept
     varies = columns.spread > 0
     spread = np.where(varies, columns.spread, 1.0)
     n_effective = max(np.square(columns.sd / spread).sum(), 1.0)
     loc, scale = prior._values("prior", len(spread), min(2.5, 5 / n_effective**0.5))
     if prior.autoscale:
         scale /= spread
-    centre, width = intercept_prior._values("intercept_prior", 1, INTERCEPT_SCALE)
+    centre, width = priors.intercept._values("intercept_prior", 1, INTERCEPT_SCALE)
 
     shift = columns.mean if fit_intercept else np.zeros(len(spread))
     size = np.where(varies, columns.sd, np.abs(columns.mean - shift))
@@ -65,7 +70,7 @@ def standardise(
         slopes, to_user = to_user, root.copy()
         to_user[0, 1:], to_user[1:, 1:] = -shift @ slopes, slopes
         loc, scale = np.concatenate([centre, loc]), np.concatenate([width, scale])
-        if not center_intercept:
+        if not priors.center_intercept:
             root[0] = to_user[0]
     if max(scale.max(), 1 / max(scale.min(), 1e-300)) > MAX_SCALE:
         raise ValueError(

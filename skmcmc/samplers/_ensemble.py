@@ -18,6 +18,7 @@ class Ensemble(Generic[Group]):
     def __init__(self, target: Target, groups: Sequence[Group], workers: Workers) -> None:
         self.target, self.groups, self.workers = target, groups, workers
         self.edges = np.cumsum([0] + [group.n_chains for group in groups]).tolist()
+        self.accepted = 0.0  # the share, in the warm-up, at the settings now in force
 
     def run(self, n_draws: int, spacing: int = 1) -> np.ndarray:
         """Every `spacing`-th state, as (chain, draw, dimension)."""

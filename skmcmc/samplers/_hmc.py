@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import check_number
 from .._target import costs
-from .._target.approximation import Approximation
+from .._target.approximation import Approximation, is_skewed
 from .._target.split import Demand, typical_distance
 from .._target.target import Target
 from .._workers import Workers
@@ -17,7 +17,6 @@ from ._hmc_chains import HMCChains
 # One step is left out: it makes a larger energy error than none.
 LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 TRIAL_TRANSITIONS = 80
-TUNE = dict(turn=1.0, jitter=0.1, short_share=0.03, power=2.5)
 
 
 class HMC(Sampler):
@@ -48,6 +47,7 @@ class HMC(Sampler):
             heavy_visits=1,
             heavy_cost=costs.heavy_row(len(approximation.origin)),
             light_visits=(distance**2 + 1) ** 1.5 / 3,
+            light_noise=0.85 / distance**3,
             radius=distance + 4,
             guided=True,
         )
@@ -59,29 +59,40 @@ class HMC(Sampler):
         workers: Workers,
         previous: Self | None = None,
     ) -> tuple[Ensemble[HMCChains], Self]:
-        size = -(-len(generators) // workers.n_threads)
-        groups = [
-            HMCChains(target, generators[first : first + size], workers.stop)
-            for first in range(0, len(generators), size)
-        ]
-        for g in groups:
-            g.turn, g.jitter, g.short_share = TUNE["turn"], TUNE["jitter"], TUNE["short_share"]
-        ensemble = Ensemble(target, groups, workers)
+        ensemble = hmc_ensemble(target, generators, workers)
         n_steps = self.n_steps
         if n_steps is None:
-            n_steps = _tune(ensemble, 0 if previous is None else previous.n_steps or 0)
-        _trial(ensemble, n_steps)
+            guess = 4 if is_skewed(target.origin) else 0
+            n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
+        else:
+            _trial(ensemble, n_steps)
         return ensemble, type(self)(n_steps)
 
 
-def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:
+def hmc_ensemble(
+    target: Target, generators: Generators, workers: Workers
+) -> Ensemble[HMCChains]:
+    """Chains in as few lockstep groups as keep every thread busy."""
+    size = -(-len(generators) // workers.n_threads)
+    groups = [
+        HMCChains(target, generators[first : first + size], workers.stop)
+        for first in range(0, len(generators), size)
+    ]
+    return Ensemble(target, groups, workers)
+
+
+def set_steps(ensemble: Ensemble[HMCChains], n_steps: int) -> None:
     for group in ensemble.groups:
         group.n_steps = n_steps
+
+
+def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:
+    set_steps(ensemble, n_steps)
     return ensemble.warm_up(max(TRIAL_TRANSITIONS // ensemble.edges[-1], 20))
 
 
-def _tune(ensemble: Ensemble[HMCChains], first: int) -> int:
-    """Climb the ladder from `first` while more steps could still pay."""
+def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
+    """Climb the ladder from just below `guess`, while more steps could still pay."""
     target = ensemble.target
     d, n_rows = target.n_dimensions, target.heavy.n_rows
     fixed = n_rows * costs.heavy_row(d)
@@ -91,12 +102,16 @@ def _tune(ensemble: Ensemble[HMCChains], first: int) -> int:
     fixed += costs.draw(n_rows, d)
     step = costs.step(d) + target.guide.n_rows * costs.guide_row(d)
 
-    best, best_rate = first, 0.0
-    for n_steps in LADDER[max(int(np.searchsorted(LADDER, first)) - 1, 0) :]:
+    best, best_rate, best_accepted = guess, 0.0, 0.0
+    for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
         cost = fixed + n_steps * step
-        if 0.9 / cost < best_rate:
+        if 0.85 / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
             break
-        rate = _trial(ensemble, n_steps) ** TUNE["power"] / cost
+        # Rejections fall on the tails, and most of all when no force guides them.
+        accepted = _trial(ensemble, n_steps)
+        rate = accepted ** (2.5 if n_steps else 4.5) / cost
         if rate >= best_rate:
-            best, best_rate = n_steps, rate
+            best, best_rate, best_accepted = n_steps, rate, accepted
+    set_steps(ensemble, best)
+    ensemble.accepted = best_accepted
     return best

@@ -19,8 +19,13 @@ cdef inline void kick(
 
 
 cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    cdef double total = 0
-    cdef Py_ssize_t j
-    for j in range(d):
-        total += a[j] * b[j]
-    return total
+    # Four running sums, so that no addition waits for the last.
+    cdef double total[4]
+    cdef Py_ssize_t j, lane
+    total[:] = [0, 0, 0, 0]
+    for j in range(0, d - 3, 4):
+        for lane in range(4):
+            total[lane] += a[j + lane] * b[j + lane]
+    for j in range(d - d % 4, d):
+        total[0] += a[j] * b[j]
+    return (total[0] + total[2]) + (total[1] + total[3])

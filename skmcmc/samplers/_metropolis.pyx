@@ -14,6 +14,8 @@ from .._target.target cimport Target
 from ._chains cimport Chains
 from ._integrator cimport dot
 
+cdef double HOPELESS = 6
+
 
 cdef void changes(LightStream stream, double* out) noexcept nogil:
     """Each remainder's rise from the first aimed point to the second."""
@@ -66,7 +68,7 @@ cdef class MetropolisChains(Chains):
 
     cdef void transition(self) noexcept nogil:
         cdef Py_ssize_t d = self.d, k
-        cdef double log_ratio, chance
+        cdef double log_ratio, excess, chance
         self.propose()
         self.target.potential(
             self.proposal, self.n_chains, self.work, self.proposed_potential
@@ -80,6 +82,14 @@ cdef class MetropolisChains(Chains):
             if not isfinite(log_ratio):
                 continue
             if self.stream[k]:
+                # Delayed acceptance: the part of the ratio beyond +-HOPELESS is tested
+                # first, so that a proposal gone astray costs no light rows.
+                excess = log_ratio - min(max(log_ratio, -HOPELESS), HOPELESS)
+                if excess < 0 and (
+                    self.rng[k].next_double(self.rng[k].state) >= exp(excess)
+                ):
+                    continue
+                log_ratio -= excess
                 log_ratio += self.light_log_ratio(k, <LightStream>self.stream[k])
             chance = 1 if log_ratio >= 0 else exp(log_ratio)
             if chance > 0:

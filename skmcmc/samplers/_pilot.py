@@ -1,0 +1,49 @@
+"""A short run that corrects the approximation's centre and scale.
+
+Expectation propagation misjudges a direction that many rows wall off at once, such
+as a rare category with one class only.
+"""
+
+import numpy as np
+
+from .._target.approximation import Approximation, is_skewed
+from .._target.rows import Rows
+from .._target.target import Target
+from .._workers import Workers
+from ._base import Generators
+from ._hmc import hmc_ensemble, set_steps
+
+MAX_ROUNDS = 4
+N_STEPS = 6
+N_DRAWS = 160
+# Errors smaller than these cost little, and could be the run's own noise.
+SHIFT = 0.45
+LOG_STRETCH = 0.35
+
+
+def recentre(
+    approximation: Approximation, generators: Generators, workers: Workers
+) -> Approximation:
+    """Move and stretch the axes on which draws are clearly not N(0, 1).
+
+    The run sees the guide's rows alone. It is inexact, and none of it is kept.
+    """
+    if not is_skewed(approximation.origin):
+        return approximation
+    for _ in range(MAX_ROUNDS):
+        exact, rough = (
+            Rows(approximation.guide, approximation, dtype, workers)
+            for dtype in (np.float64, np.float32)
+        )
+        ensemble = hmc_ensemble(
+            Target(approximation, exact, None, rough), generators, workers
+        )
+        set_steps(ensemble, N_STEPS)
+        ensemble.warm_up(8)
+        draws = ensemble.run(N_DRAWS // len(generators) + 1)
+        mean, sd = draws.mean(axis=(0, 1)), draws.std(axis=(0, 1)).clip(0.5, 4)
+        wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
+        if not wrong.any() or ensemble.accepted < 0.3:
+            break
+        approximation = approximation.moved(mean * wrong, sd**wrong)
+    return approximation
