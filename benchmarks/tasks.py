@@ -18,6 +18,7 @@ SMALL = [
     "10000x100",
 ]
 TALL = ["1000000x20", "fremtpl2", "covertype", "adult", "eeg"]
+ZIGZAG = ["pima", "breast_cancer", "german", "wells", "1000000x20", "fremtpl2"]
 
 
 def simulate(n, d, correlation=0.5, event_rate=0.5, seed=0):

@@ -5,11 +5,9 @@ import math
 import numpy as np
 
 
-cdef extern from "xsimd/xsimd.hpp" namespace "xsimd":
-    cdef cppclass supported_arch "xsimd::detail::supported_arch":
-        unsigned fma3_avx2, avx512dq
-
-    supported_arch available_architectures()
+cdef extern from "xsimd/xsimd.hpp":
+    bint HAS_AVX2 "xsimd::available_architectures().fma3_avx2"
+    bint HAS_AVX512 "xsimd::available_architectures().avx512dq"
 
 
 PANEL_ROWS = PANEL
@@ -17,8 +15,7 @@ PANEL_ROWS = PANEL
 
 def instruction_sets():
     """The builds that this processor can run, narrowest first."""
-    cpu = available_architectures()
-    runs = {"baseline": True, "avx2": cpu.fma3_avx2, "avx512": cpu.avx512dq}
+    runs = {"baseline": True, "avx2": HAS_AVX2, "avx512": HAS_AVX512}
     return [name for name in runs if runs[name]]
 
 

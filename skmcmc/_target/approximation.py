@@ -11,7 +11,7 @@ from . import costs, passes
 from .design import Design
 from .mode import Expansion
 from .propagation import fit_gaussian
-from .thinning import octaves, thin
+from .thinning import thin, thresholds
 
 # A row's remainder has an sd of about SIZE_SHARE times its bound at TYPICAL_REACH sds.
 TYPICAL_REACH = 2.5
@@ -73,14 +73,12 @@ def _choose_guide(size: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
     More rows make each step of a trajectory dearer; fewer leave noise in its
     energy, and so lose effective draws to rejections.
     """
-    edges, counts, sums = octaves(size)
-    if sums.sum() < NEGLIGIBLE:
-        return thin(size, np.inf)
-    below = np.cumsum(sums) - sums
-    n_kept = np.cumsum(counts[::-1])[::-1] + below / edges
-    exact = np.minimum(
-        counts * costs.heavy_row(d), sums * d**1.5 * costs.light_row(d)
-    ).sum()
+    edges, n_kept, below = thresholds(size)
+    if edges[-1] < NEGLIGIBLE:
+        return np.empty(0, np.int64), np.empty(0)
+    # The exact test samples rows below some threshold, and evaluates the rest.
+    sampled = costs.light_row(d) * d**1.5
+    exact = (below * sampled + n_kept * costs.heavy_row(d)).min()
     n_steps = 8 if edges[-1] > 100 else 3  # as the warm-up will find, with walls or not
     per_row = n_steps * costs.guide_row(d) + costs.site(d)
     cost = costs.draw(len(size), d) + exact + n_kept * per_row

@@ -10,7 +10,7 @@ from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
 from . import costs, passes
 from .design import Design
-from .thinning import thin
+from .thinning import thin, thresholds
 
 MAX_ITERATIONS = 200
 BACKTRACKING = 0.25 ** np.arange(30)
@@ -108,10 +108,8 @@ def _inverse_root(hessian: np.ndarray) -> tuple[np.ndarray, float]:
     return inverse, np.inf if failed else _inflation(diagonal, inverse)
 
 
-def _newton(
-    objective: Objective, current: Expansion, enough: float | None = None
-) -> Expansion:
-    """Damped steps, until the decrement is below `enough` or else has collapsed.
+def _newton(objective: Objective, current: Expansion) -> Expansion:
+    """Damped steps, until the decrement has collapsed.
 
     The decrement is the squared distance left, in sds. One that is small but falling
     slowly means separated rows, and a mode that is still far off.
@@ -119,7 +117,7 @@ def _newton(
     previous = np.inf
     for _ in range(MAX_ITERATIONS):
         decrement = current.gradient @ current.gradient
-        if decrement < (enough or np.clip(0.05 * previous, 1e-13, 1e-3)):
+        if decrement < min(max(0.05 * previous, 1e-13), 1e-3):
             break
         previous, step = decrement, current.gradient @ current.whitener
         longest = min(1, (20 + 3 * np.abs(current.point).max()) / np.abs(step).max())
@@ -147,7 +145,8 @@ def _subset(design: Design, size: float, far_rows: bool, workers: Workers) -> De
         )
         norm = norm[: design.n_rows]
         importance *= np.square(norm, out=norm) + 1
-    return design.take(*thin(importance, importance.sum() / size))
+    edges, n_kept, _ = thresholds(importance)
+    return design.take(*thin(importance, np.interp(-size, -n_kept, edges)))
 
 
 def find_mode(
@@ -180,4 +179,5 @@ def find_mode(
     n, d = design.n_rows, design.n_columns
     one_draw = min(0.4 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
     enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
-    return _newton(full, full.expand(found.point), enough)
+    found = full.expand(found.point)
+    return found if found.gradient @ found.gradient < enough else _newton(full, found)

@@ -49,25 +49,20 @@ def _norms(approximation: Approximation, workers: Workers) -> np.ndarray:
 
 
 def build_target(
-    approximation: Approximation,
-    demand: Demand,
-    subsample: bool | str,
-    workers: Workers,
-    threshold: float | None = None,
+    approximation: Approximation, demand: Demand, subsample: bool | str, workers: Workers
 ) -> Target:
-    """Make heavy the rows whose bound passes `threshold`: by default, where it pays.
+    """Make light the rows for which that pays.
 
-    With subsample=True that is where it saves visits to rows; with "auto", time.
+    With subsample=True it pays if it saves visits to rows; with "auto", time.
     """
     design, light = approximation.design, None
     d = design.n_columns
     if subsample:
         norm = _norms(approximation, workers)
         bounds = row_bounds(design, approximation.eta, norm, demand.radius, workers)
-        if threshold is None:
-            threshold = demand.heavy_visits / demand.light_visits
-            if subsample == "auto":
-                threshold *= demand.heavy_cost / costs.light_row(d)
+        threshold = demand.heavy_visits / demand.light_visits
+        if subsample == "auto":
+            threshold *= demand.heavy_cost / costs.light_row(d)
         heavy = np.flatnonzero(bounds > threshold)
         # Looser bounds draw more rows, and so add less noise.
         noise = demand.light_noise * (bounds.sum() - bounds[heavy].sum())

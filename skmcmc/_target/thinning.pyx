@@ -9,8 +9,9 @@ from libc.string cimport memcpy
 import numpy as np
 
 
-def octaves(const double[::1] importance):
-    """Powers of two, and the count and sum of values from each up to the next."""
+def thresholds(const double[::1] importance):
+    """Rising powers of two; for each, how many rows `thin` would keep at it, and the
+    summed importance of the rows below it."""
     table = np.zeros((2048, 2))
     cdef double[:, ::1] totals = table
     cdef uint64_t bits = 0
@@ -23,7 +24,9 @@ def octaves(const double[::1] importance):
     # From the least value's octave to that of the sum of them all.
     least = np.argmax(table[:, 0] > 0)
     used = np.arange(least, max(np.frexp(table[:, 1].sum())[1] + 1023, least + 1))
-    return np.ldexp(1.0, used - 1023), table[used, 0], table[used, 1]
+    edges, (counts, sums) = np.ldexp(1.0, used - 1023), table[used].T
+    below = np.cumsum(sums) - sums
+    return edges, np.cumsum(counts[::-1])[::-1] + below / edges, below
 
 
 def thin(const double[::1] importance, double threshold):

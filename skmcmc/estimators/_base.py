@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -187,13 +188,17 @@ class BayesianGLM(BaseEstimator, ABC):
             for name, draws in self.posterior_.items()
         }
 
-    def summary(self, level: float = 0.9) -> Summary:
+    def summary(
+        self, level: float = 0.9, feature_names: Sequence[str] | None = None
+    ) -> Summary:
         """A table of each parameter's mean, sd, central interval and diagnostics.
 
         Parameters
         ----------
         level : float, default=0.9
             The probability inside the interval.
+        feature_names : list of str, default=None
+            Names for the columns, in place of those seen in `fit`.
         """
         check_is_fitted(self)
         check_number(level, "level", 0.001, 1)
@@ -206,8 +211,16 @@ class BayesianGLM(BaseEstimator, ABC):
         )
         if report.divergences:
             caption += f", {report.divergences} divergences"
-        draws = self._coefficients()[:, -len(report.parameters) :]
-        return summarise(report.parameters, draws, report, level, caption)
+        names = list(report.parameters)
+        if feature_names is not None:
+            if len(feature_names) != self.n_features_in_:
+                raise ValueError(
+                    f"feature_names has {len(feature_names)} names, but the model has "
+                    f"{self.n_features_in_} columns."
+                )
+            names[-self.n_features_in_ :] = map(str, feature_names)
+        draws = self._coefficients()[:, -len(names) :]
+        return summarise(names, draws, report, level, caption)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_format": PICKLE_FORMAT}

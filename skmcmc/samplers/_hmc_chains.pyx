@@ -13,14 +13,14 @@ from ._metropolis cimport MetropolisChains
 cdef double TURN = 1.15 * M_PI / 2
 cdef double JITTER = 0.1
 cdef double SHORT_SHARE = 0.02  # of trajectories are short, to free a chain that sticks
-cdef double WALL = 2.5  # a kick larger than this is a bounce instead
+cdef double WALL = 2.5  # an inward kick larger than this is a bounce instead
 
 
 cdef inline void push(
-    double* v, const double* force, Py_ssize_t d, double time
+    const double* x, double* v, const double* force, Py_ssize_t d, double time
 ) noexcept nogil:
     cdef double strength = dot(force, force, d)
-    if strength * time * time > WALL * WALL:
+    if strength * time * time > WALL * WALL and dot(force, x, d) < 0:
         time = -2 * dot(v, force, d) / strength
     kick(v, force, d, time)
 
@@ -73,7 +73,7 @@ cdef class HMCChains(MetropolisChains):
                 break
             self.target.force(x, n_chains, self.work, self.force)
             for k in range(n_chains):
-                push(v + k * d, self.force + k * d, d, self.angle[k])
+                push(x + k * d, v + k * d, self.force + k * d, d, self.angle[k])
                 c, s = self.cosine[k], self.sine[k]
                 if step + 1 < self.n_steps:
                     c, s = c * c - s * s, 2 * c * s

@@ -1,0 +1,87 @@
+"""The rules that every benchmark shares: the model, the cores, and what counts."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from skmcmc import BayesianLogisticRegression
+from skmcmc.priors import Normal
+
+CORES = 2
+PRIOR_SD = 2.5
+TALL_ESS = 1000
+
+
+@dataclass
+class Run:
+    """A timed fit, with draws shaped (parameter, chain, draw), the intercept first."""
+
+    seconds: float
+    draws: np.ndarray
+    label: str
+
+    def __post_init__(self):
+        bulk = array_stats.ess(self.draws, method="bulk")
+        tail = array_stats.ess(self.draws, method="tail", prob=(0.05, 0.95))
+        self.ess = min(bulk.min(), tail.min())
+        self.rate = self.ess / self.seconds
+
+
+def timed(function, *args, **kwargs):
+    start = time.perf_counter()
+    result = function(*args, **kwargs)
+    return time.perf_counter() - start, result
+
+
+def model(**settings):
+    prior = Normal(0, PRIOR_SD)
+    return BayesianLogisticRegression(
+        prior=prior, intercept_prior=prior, n_jobs=CORES, **settings
+    )
+
+
+def fit(X, y, **settings):
+    """Time a whole call to `fit`."""
+    seconds, fitted = timed(model(**settings).fit, X, y)
+    posterior = fitted.posterior_
+    draws = np.dstack([posterior["intercept"], posterior["coef"]]).transpose(2, 0, 1)
+    label = type(fitted.sampler_).__name__
+    return Run(seconds, draws, label + ", subsampled" * fitted.diagnostics_.subsampled)
+
+
+def median_run(runs, key="rate"):
+    return sorted(runs, key=lambda run: getattr(run, key))[len(runs) // 2]
+
+
+STATISTICS = {
+    "mean": (np.mean, {}),
+    "sd": (np.std, {}),
+    "quantile": (lambda draws, axis: np.quantile(draws, 0.05, axis=axis), {"prob": 0.05}),
+}
+
+
+def disagreement(first, second, statistic):
+    """The largest gap in any parameter, in combined Monte Carlo standard errors."""
+    function, options = STATISTICS[statistic]
+    gap = function(first.draws, axis=(1, 2)) - function(second.draws, axis=(1, 2))
+    errors = [
+        array_stats.mcse(run.draws, method=statistic, **options) for run in (first, second)
+    ]
+    return np.abs(gap / np.hypot(*errors)).max()
+
+
+def geometric_mean(values):
+    return np.exp(np.log(values).mean())
+
+
+def header(*cells):
+    """Start a Markdown table."""
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)

@@ -1,0 +1,55 @@
+"""The other contestants, each at its best."""
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+import nutpie
+import pymc as pm
+from measure import CORES, PRIOR_SD, Run, timed
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+
+def nutpie_variants(X, y):
+    """Functions from a seed to a Run. Warm-up is timed, and compilation is not."""
+    design = np.column_stack([np.ones(len(X)), X])
+    with pm.Model() as model:
+        beta = pm.Normal("beta", 0, PRIOR_SD, shape=design.shape[1])
+        pm.Bernoulli("y", logit_p=pm.math.dot(design, beta), observed=y)
+    compiled = nutpie.compile_pymc_model(model)
+
+    def run(adaptation, exact, seed):
+        with threadpool_limits(1):  # the chains already use every core
+            seconds, trace = timed(
+                nutpie.sample,
+                compiled,
+                chains=4,
+                draws=1000,
+                cores=CORES,
+                seed=seed + 1,
+                adaptation=adaptation,
+                exact_normal_trajectory=exact,
+                save_warmup=False,
+                progress_bar=False,
+            )
+        draws = trace.posterior["beta"].to_numpy().transpose(2, 0, 1)
+        return Run(seconds, draws, adaptation + ", exact normal" * exact)
+
+    return [partial(run, *both) for both in product(["diag", "low_rank"], [False, True])]
+
+
+def sklearn_variants(X, y):
+    """Functions that time a point estimate, by label."""
+
+    def run(solver, n_threads):
+        model = LogisticRegression(alpha=PRIOR_SD**-2, solver=solver, max_iter=10_000)
+        with threadpool_limits(n_threads):
+            return timed(model.fit, X, y)[0]
+
+    return {
+        f"{solver}, {n_threads} thread{'s' * (n_threads > 1)}": partial(
+            run, solver, n_threads
+        )
+        for solver, n_threads in product(["lbfgs", "newton-cholesky"], [1, CORES])
+    }
