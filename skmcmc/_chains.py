@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from ._target.approximation import Approximation
+from ._target.mode import Expansion
 from ._target.split import build_target
 from ._workers import Workers
 from .posterior.diagnostics import Goal, diagnose
@@ -13,7 +14,7 @@ from .samplers import HMC, NUTS, Sampler, ZigZag
 from .samplers._base import Generators
 from .samplers._chains import Chains
 from .samplers._ensemble import Ensemble, acceptance
-from .samplers._pilot import recentre
+from .samplers._pilot import settle
 
 SAMPLERS: dict[str, type[Sampler]] = {"hmc": HMC, "nuts": NUTS, "zigzag": ZigZag}
 
@@ -72,11 +73,11 @@ def _start(
 
 
 def sample(
-    approximation: Approximation, to_user: np.ndarray, plan: Plan, workers: Workers
+    mode: Expansion, to_user: np.ndarray, plan: Plan, workers: Workers
 ) -> tuple[np.ndarray, Sampler, Bunch]:
     """Draws of to_user @ coefficients, as (parameter, chain, draw); the tuned
     sampler; and diagnostics."""
-    approximation = recentre(approximation, plan.generators, workers)
+    approximation = settle(mode, plan.generators, workers)
     ensemble, tuned = _start(plan.sampler or HMC(), approximation, plan, workers)
     may_switch = plan.sampler is None and ensemble.target.light is None
     if may_switch and ensemble.accepted < LEAST_HMC_ACCEPTANCE:

@@ -37,6 +37,7 @@ class Approximation:
     eta: np.ndarray  # each row's linear predictor at the mode
     norm: np.ndarray  # each row's length in the Hessian's metric, not yet the basis's
     guide: Design  # weighted rows whose remainders sum to nearly those of all rows
+    skewed: bool  # whether the posterior is far from the Gaussian at its mode
 
     def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
         """The same potential in the coordinates (x - centre) / scale."""
@@ -53,11 +54,6 @@ class Approximation:
         return self.mode - self.origin @ self.basis, self.basis.T
 
 
-def is_skewed(origin: np.ndarray) -> bool:
-    """Whether the mode is far enough from the centre to expect trouble."""
-    return bool(np.dot(origin, origin) > 2)
-
-
 def row_bounds(
     design: Design, eta: np.ndarray, norm: np.ndarray, radius: float, workers: Workers
 ) -> np.ndarray:
@@ -67,8 +63,9 @@ def row_bounds(
     return bounds
 
 
-def _choose_guide(size: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
-    """Keep rows in proportion to the sd of their remainders, as many as pay.
+def _choose_guide(size: np.ndarray, d: int, effort: float) -> tuple[np.ndarray, np.ndarray]:
+    """Keep rows in proportion to the sd of their remainders, `effort` times as
+    densely as pays.
 
     More rows make each step of a trajectory dearer; fewer leave noise in its
     energy, and so lose effective draws to rejections.
@@ -82,12 +79,13 @@ def _choose_guide(size: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
     n_steps = 8 if edges[-1] > 100 else 3  # as the warm-up will find, with walls or not
     per_row = n_steps * costs.guide_row(d) + costs.site(d)
     cost = costs.draw(len(size), d) + exact + n_kept * per_row
-    return thin(size, edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(edges * below)))])
+    best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(edges * below)))]
+    return thin(size, max(best / effort, 1e-300))
 
 
-def approximate(design: Design, mode: Expansion, workers: Workers) -> Approximation:
+def approximate(mode: Expansion, effort: float, workers: Workers) -> Approximation:
     """Measure every row, then fit a centre and scale to those that matter."""
-    d = design.n_columns
+    design, d = mode.objective.design, len(mode.point)
     eta, norm = np.empty((2, design.n_rows + PANEL_ROWS))
     workers.map(
         partial(passes.measure, design, mode.point, mode.whitener, eta, norm),
@@ -95,7 +93,7 @@ def approximate(design: Design, mode: Expansion, workers: Workers) -> Approximat
     )
     size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
     size *= SIZE_SHARE
-    rows, share = _choose_guide(size, d)
+    rows, share = _choose_guide(size, d, effort)
     guide = design.take(rows, share)
 
     centre, scale, axes = -mode.gradient, np.ones(d), np.eye(d)
@@ -114,4 +112,5 @@ def approximate(design: Design, mode: Expansion, workers: Workers) -> Approximat
         eta=eta,
         norm=norm,
         guide=guide,
+        skewed=bool(np.sum((centre + mode.gradient) ** 2) > 2 or scale.max() > 1.5),
     ).moved(centre @ axes, scale)

@@ -36,6 +36,7 @@ class Expansion:
     The point need not be the exact mode: that costs speed, never correctness.
     """
 
+    objective: "Objective"
     point: np.ndarray
     value: float
     gradient: np.ndarray
@@ -63,6 +64,9 @@ class Objective:
         d = len(point)
         return value, sums[1 : 1 + d] + residual @ self.root + tilt, sums[1 + d :]
 
+    def value(self, point: np.ndarray) -> float:
+        return self._sums(point, with_hessian=False)[0]
+
     def gradient(self, point: np.ndarray) -> np.ndarray:
         """The gradient alone, in the basis."""
         return self._sums(point, with_hessian=False)[1]
@@ -79,7 +83,7 @@ class Objective:
             inverse, inflation = _inverse_root(hessian)
             whitener = inverse if self.basis is None else inverse @ self.basis
             if inflation < REFINE_INFLATION:
-                return Expansion(point, value, inverse @ gradient, whitener)
+                return Expansion(self, point, value, inverse @ gradient, whitener)
             if self.basis is None:
                 self.diagonal = hessian.diagonal()
             if _inflation(self.diagonal, whitener) > MAX_INFLATION:

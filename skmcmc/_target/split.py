@@ -65,9 +65,12 @@ def build_target(
             threshold *= demand.heavy_cost / costs.light_row(d)
         heavy = np.flatnonzero(bounds > threshold)
         # Looser bounds draw more rows, and so add less noise.
-        noise = demand.light_noise * (bounds.sum() - bounds[heavy].sum())
-        if noise > MAX_NOISE:
-            bounds *= noise / MAX_NOISE
+        total = bounds.sum() - bounds[heavy].sum()
+        loosen = demand.light_noise * total / MAX_NOISE
+        if subsample is True and loosen > 1:
+            loosen = min(loosen, (design.n_rows - len(heavy)) * threshold / total / 4)
+        if loosen > 1:
+            bounds *= loosen
             heavy = np.flatnonzero(bounds > threshold)
         # In rows' worth of heavy cost: what sampling saves, against what it adds.
         n_light = design.n_rows - len(heavy)

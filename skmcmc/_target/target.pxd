@@ -6,6 +6,7 @@ from .rows cimport Rows
 cdef class Target:
     cdef readonly Py_ssize_t n_dimensions
     cdef readonly const double[::1] origin, pull, curvature
+    cdef readonly bint skewed
     cdef readonly Rows heavy, guide
     cdef readonly LightRows light
     cdef readonly Likelihood likelihood

@@ -15,7 +15,7 @@ cdef class Target:
 
     def __init__(self, approximation, Rows heavy, LightRows light, Rows guide):
         self.n_dimensions = len(approximation.origin)
-        self.origin = approximation.origin
+        self.origin, self.skewed = approximation.origin, approximation.skewed
         self.pull, self.curvature = approximation.pull, approximation.curvature
         self.heavy, self.light, self.guide = heavy, light, guide
         self.likelihood, self.kernels = approximation.design.likelihood, KERNELS

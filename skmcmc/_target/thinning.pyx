@@ -45,4 +45,4 @@ def thin(const double[::1] importance, double threshold):
             kept[count] = i
             count += 1
     rows = rows[:count].copy()
-    return rows, np.minimum(np.asarray(importance)[rows] / threshold, 1.0)
+    return rows, np.minimum(np.asarray(importance)[rows], threshold) / threshold

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
@@ -223,7 +223,10 @@ class BayesianGLM(BaseEstimator, ABC):
         return summarise(names, draws, report, level, caption)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_format": PICKLE_FORMAT}
+        state = {**super().__getstate__(), "_format": PICKLE_FORMAT}
+        if "diagnostics_" in state:
+            state["diagnostics_"] = dict(state["diagnostics_"])
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
@@ -232,6 +235,8 @@ class BayesianGLM(BaseEstimator, ABC):
                 f"This estimator was stored in format {found}, and this skmcmc reads "
                 f"up to {PICKLE_FORMAT}. Upgrade skmcmc."
             )
+        if "diagnostics_" in state:
+            state["diagnostics_"] = Bunch(**state["diagnostics_"])
         super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:

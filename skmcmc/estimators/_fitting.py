@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._chains import Plan, sample
-from .._target.approximation import approximate
 from .._target.columns import Columns
 from .._target.design import Design
 from .._target.mode import find_mode
@@ -54,7 +53,7 @@ def fit(
     mode = find_mode(design, units.prior, starts, far_rows, workers)
 
     draws, sampler, diagnostics = sample(
-        approximate(design, mode, workers), units.to_user, plan, workers
+        mode, units.to_user, plan, workers
     )
     diagnostics.parameters = ["intercept"] * priors.fit_intercept + names
     return Fit(

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._checks import check_number
 from .._target import costs
-from .._target.approximation import Approximation, is_skewed
+from .._target.approximation import Approximation
 from .._target.split import Demand, typical_distance
 from .._target.target import Target
 from .._workers import Workers
@@ -29,7 +29,8 @@ class HMC(Sampler):
     ----------
     n_steps : int or None, default=None
         Force evaluations in a trajectory. 0 proposes independent draws from the
-        Gaussian part. None picks the count with the most effective draws for the work.
+        Gaussian part, with a short trajectory now and then to reach the tails. None
+        picks the count with the most effective draws for the work.
     """
 
     __module__ = "skmcmc.samplers"
@@ -62,7 +63,7 @@ class HMC(Sampler):
         ensemble = hmc_ensemble(target, generators, workers)
         n_steps = self.n_steps
         if n_steps is None:
-            guess = 4 if is_skewed(target.origin) else 0
+            guess = 4 if target.skewed else 0
             n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
         else:
             _trial(ensemble, n_steps)
@@ -109,7 +110,7 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
             break
         # Rejections fall on the tails, and most of all when no force guides them.
         accepted = _trial(ensemble, n_steps)
-        rate = accepted ** (2.5 if n_steps else 4.5) / cost
+        rate = accepted ** (2.5 if n_steps else 4) / cost
         if rate >= best_rate:
             best, best_rate, best_accepted = n_steps, rate, accepted
     set_steps(ensemble, best)

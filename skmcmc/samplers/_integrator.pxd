@@ -1,4 +1,4 @@
-# The two exact flows that split HMC alternates, and the energy of a velocity.
+# The moves that split HMC alternates, and the short loops that they are made of.
 
 
 cdef inline void rotate(
@@ -29,3 +29,17 @@ cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept 
     for j in range(d - d % 4, d):
         total[0] += a[j] * b[j]
     return (total[0] + total[2]) + (total[1] + total[3])
+
+
+cdef inline void push(
+    const double* x, double* v, const double* force, Py_ssize_t d, double time
+) noexcept nogil:
+    """Kick; or, at a wall too steep for the step, bounce.
+
+    An inward kick past 2.5 sds would only be rejected, so the velocity is reflected
+    instead. The choice depends on x alone, so the move is reversible and keeps volume.
+    """
+    cdef double strength = dot(force, force, d)
+    if strength * time * time > 2.5 * 2.5 and dot(force, x, d) < 0:
+        time = -2 * dot(v, force, d) / strength
+    kick(v, force, d, time)

@@ -6,11 +6,11 @@ from numpy.random.c_distributions cimport random_standard_normal_fill
 
 from .._target.target cimport Target
 from ._chains cimport Chains
-from ._integrator cimport dot, kick, rotate
+from ._integrator cimport dot, kick, push, rotate
 
 cdef double DIVERGENT_ENERGY = 1000
 
-# A stretch of trajectory. `pick` is the state it offers: x, then the force there.
+# A stretch of trajectory. `pick` is the position that it offers.
 cdef struct Tree:
     double* first_velocity
     double* last_velocity
@@ -20,23 +20,25 @@ cdef struct Tree:
 
 
 cdef class NUTSChain(Chains):
-    """One chain. A state is x, force and velocity, side by side."""
+    """One chain. A state is position and velocity, side by side."""
 
     cdef public double step_size
     cdef int max_depth
     cdef Tree* trees
     cdef double* ends[2]
+    cdef double* force
     cdef double start_energy, angle, n_leaves, accepted
 
     def __init__(self, Target target, generators, stop, int max_depth):
         super().__init__(target, generators, stop)
         cdef int k
         self.max_depth = max_depth
-        self.ends[0], self.ends[1] = self.allocate(3 * self.d), self.allocate(3 * self.d)
+        self.ends[0], self.ends[1] = self.allocate(2 * self.d), self.allocate(2 * self.d)
+        self.force = self.allocate(self.d)
         # trees[0] is the whole trajectory, and trees[1] its newest doubling.
         self.trees = <Tree*>self.allocate((max_depth + 1) * sizeof(Tree))
         for k in range(max_depth + 1):
-            self.trees[k].first_velocity = self.allocate(5 * self.d)
+            self.trees[k].first_velocity = self.allocate(4 * self.d)
             self.trees[k].last_velocity = self.trees[k].first_velocity + self.d
             self.trees[k].velocity_sum = self.trees[k].first_velocity + 2 * self.d
             self.trees[k].pick = self.trees[k].first_velocity + 3 * self.d
@@ -47,7 +49,6 @@ cdef class NUTSChain(Chains):
     cdef void prepare(self) noexcept nogil:
         cdef Tree* whole = self.trees
         memcpy(whole.pick, self.x, self.d * sizeof(double))
-        self.target.force(self.x, 1, self.work, whole.pick + self.d)
         self.target.potential(self.x, 1, self.work, &whole.potential)
 
     cdef void transition(self) noexcept nogil:
@@ -56,10 +57,10 @@ cdef class NUTSChain(Chains):
         cdef double* state = self.ends[0]
         cdef double step = self.step_size * (0.85 + 0.3 * self.uniform())
         cdef int depth, forward, was_forward = 1
-        memcpy(state, whole.pick, 2 * d * sizeof(double))
-        random_standard_normal_fill(self.rng[0], d, state + 2 * d)
-        memcpy(self.ends[1], state, 3 * d * sizeof(double))
-        self.start_energy = whole.potential + 0.5 * dot(state + 2 * d, state + 2 * d, d)
+        memcpy(state, whole.pick, d * sizeof(double))
+        random_standard_normal_fill(self.rng[0], d, state + d)
+        memcpy(self.ends[1], state, 2 * d * sizeof(double))
+        self.start_energy = whole.potential + 0.5 * dot(state + d, state + d, d)
         self.plant(whole, state, 0)
         self.n_leaves = self.accepted = 0
 
@@ -88,21 +89,21 @@ cdef class NUTSChain(Chains):
                     double log_weight) noexcept nogil:
         """Make a tree of one state."""
         cdef Py_ssize_t size = self.d * sizeof(double)
-        memcpy(tree.pick, state, 2 * size)
-        memcpy(tree.first_velocity, state + 2 * self.d, size)
-        memcpy(tree.last_velocity, state + 2 * self.d, size)
-        memcpy(tree.velocity_sum, state + 2 * self.d, size)
+        memcpy(tree.pick, state, size)
+        memcpy(tree.first_velocity, state + self.d, size)
+        memcpy(tree.last_velocity, state + self.d, size)
+        memcpy(tree.velocity_sum, state + self.d, size)
         tree.log_weight = log_weight
 
     cdef bint leaf(self, Tree* tree, double* state) noexcept nogil:
-        """Step: half a kick, a rotation, half a kick. False if it diverges."""
+        """Take one step of split HMC. False if it diverges."""
         cdef Py_ssize_t d = self.d
-        cdef double* force = state + d
-        cdef double* v = state + 2 * d
-        kick(v, force, d, self.angle / 2)
-        rotate(state, v, d, cos(self.angle), sin(self.angle))
-        self.target.force(state, 1, self.work, force)
-        kick(v, force, d, self.angle / 2)
+        cdef double* v = state + d
+        cdef double cosine = cos(self.angle / 2), sine = sin(self.angle / 2)
+        rotate(state, v, d, cosine, sine)
+        self.target.force(state, 1, self.work, self.force)
+        push(state, v, self.force, d, self.angle)
+        rotate(state, v, d, cosine, sine)
         self.target.potential(state, 1, self.work, &tree.potential)
         self.n_leaves += 1
         cdef double error = tree.potential + 0.5 * dot(v, v, d) - self.start_energy
@@ -131,7 +132,7 @@ cdef class NUTSChain(Chains):
         )
         cdef double rival = old.log_weight if favour_new else joint
         if self.uniform() < exp(new.log_weight - rival):
-            memcpy(old.pick, new.pick, 2 * d * sizeof(double))
+            memcpy(old.pick, new.pick, d * sizeof(double))
             old.potential = new.potential
         old.log_weight = joint
 

@@ -6,13 +6,15 @@ as a rare category with one class only.
 
 import numpy as np
 
-from .._target.approximation import Approximation, is_skewed
+from .._target.approximation import Approximation, approximate
+from .._target.mode import Expansion
 from .._target.rows import Rows
 from .._target.target import Target
 from .._workers import Workers
 from ._base import Generators
 from ._hmc import hmc_ensemble, set_steps
 
+EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
 N_STEPS = 6
 N_DRAWS = 160
@@ -21,15 +23,31 @@ SHIFT = 0.45
 LOG_STRETCH = 0.35
 
 
-def recentre(
+def settle(mode: Expansion, generators: Generators, workers: Workers) -> Approximation:
+    """The approximation that the samplers will use.
+
+    Far from the mode a sparse guide can slope the wrong way and lead the centre off.
+    A convex potential is at most d higher at its mean than at its mode (Fradelizi,
+    1997), so one pass over the data shows that, and a denser guide is tried.
+    """
+    for effort in EFFORTS:
+        approximation = approximate(mode, effort, workers)
+        if not approximation.skewed:
+            break
+        approximation = _recentre(approximation, generators, workers)
+        centre, _ = approximation.coefficients()
+        if mode.objective.value(centre) - mode.value < len(centre) + 1:
+            break
+    return approximation
+
+
+def _recentre(
     approximation: Approximation, generators: Generators, workers: Workers
 ) -> Approximation:
     """Move and stretch the axes on which draws are clearly not N(0, 1).
 
     The run sees the guide's rows alone. It is inexact, and none of it is kept.
     """
-    if not is_skewed(approximation.origin):
-        return approximation
     for _ in range(MAX_ROUNDS):
         exact, rough = (
             Rows(approximation.guide, approximation, dtype, workers)
@@ -41,7 +59,8 @@ def recentre(
         set_steps(ensemble, N_STEPS)
         ensemble.warm_up(8)
         draws = ensemble.run(N_DRAWS // len(generators) + 1)
-        mean, sd = draws.mean(axis=(0, 1)), draws.std(axis=(0, 1)).clip(0.5, 4)
+        mean = draws.mean(axis=(0, 1)).clip(-10, 10)
+        sd = draws.std(axis=(0, 1)).clip(0.5, 4)
         wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
         if not wrong.any() or ensemble.accepted < 0.3:
             break
