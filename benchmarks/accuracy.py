@@ -17,7 +17,9 @@ SETS = [name for name in tasks.SMALL + tasks.TALL if not name[0].isdigit()]
 
 def log_loss(model, X, y):
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    scores = cross_val_score(model, X, y, cv=folds, scoring="neg_log_loss", n_jobs=CORES)
+    scores = cross_val_score(
+        model, X, y, cv=folds, scoring="neg_log_loss", n_jobs=CORES
+    )
     return -np.mean(scores)
 
 

@@ -6,7 +6,9 @@ import tasks
 from measure import STATISTICS, TALL_ESS, disagreement, fit, header, row
 
 if __name__ == "__main__":
-    header("task", "full data, s", "subsampled, s", *(f"gap in {s}" for s in STATISTICS))
+    header(
+        "task", "full data, s", "subsampled, s", *(f"gap in {s}" for s in STATISTICS)
+    )
     for name in sys.argv[1:] or ["adult", "covertype"]:
         X, y = tasks.load(name)
         runs = [

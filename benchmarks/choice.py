@@ -69,7 +69,13 @@ def compare(name):
     ]
     auto, *explicit = map(median_run, zip(*turns, strict=True))
     best = max(explicit, key=lambda run: run.rate, default=auto)
-    row(name, auto.label, f"{auto.rate:,.0f}", best.label, f"{best.rate / auto.rate:.2f}")
+    row(
+        name,
+        auto.label,
+        f"{auto.rate:,.0f}",
+        best.label,
+        f"{best.rate / auto.rate:.2f}",
+    )
 
 
 if __name__ == "__main__":

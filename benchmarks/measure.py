@@ -58,7 +58,10 @@ def median_run(runs, key="rate"):
 STATISTICS = {
     "mean": (np.mean, {}),
     "sd": (np.std, {}),
-    "quantile": (lambda draws, axis: np.quantile(draws, 0.05, axis=axis), {"prob": 0.05}),
+    "quantile": (
+        lambda draws, axis: np.quantile(draws, 0.05, axis=axis),
+        {"prob": 0.05},
+    ),
 }
 
 
@@ -67,7 +70,8 @@ def disagreement(first, second, statistic):
     function, options = STATISTICS[statistic]
     gap = function(first.draws, axis=(1, 2)) - function(second.draws, axis=(1, 2))
     errors = [
-        array_stats.mcse(run.draws, method=statistic, **options) for run in (first, second)
+        array_stats.mcse(run.draws, method=statistic, **options)
+        for run in (first, second)
     ]
     return np.abs(gap / np.hypot(*errors)).max()
 

@@ -36,7 +36,9 @@ def nutpie_variants(X, y):
         draws = trace.posterior["beta"].to_numpy().transpose(2, 0, 1)
         return Run(seconds, draws, adaptation + ", exact normal" * exact)
 
-    return [partial(run, *both) for both in product(["diag", "low_rank"], [False, True])]
+    return [
+        partial(run, *both) for both in product(["diag", "low_rank"], [False, True])
+    ]
 
 
 def sklearn_variants(X, y):

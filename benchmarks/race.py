@@ -53,7 +53,10 @@ def race_sklearn(name):
     X, y = tasks.load(name)
     samplers = ["auto", "zigzag"] if name in tasks.ZIGZAG else ["auto"]
     variants = sklearn_variants(X, y)
-    theirs, ours = {label: [] for label in variants}, {sampler: [] for sampler in samplers}
+    theirs, ours = (
+        {label: [] for label in variants},
+        {sampler: [] for sampler in samplers},
+    )
     for seed in range(5):
         for label, variant in variants.items():
             theirs[label].append(variant())

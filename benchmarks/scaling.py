@@ -22,7 +22,9 @@ def main():
     )  # fmt: skip
     for n in 10 ** np.arange(4, 8):
         X, y = tasks.simulate(n, 20)
-        fits = [timed(model(min_ess=TALL_ESS, random_state=k).fit, X, y) for k in range(5)]
+        fits = [
+            timed(model(min_ess=TALL_ESS, random_state=k).fit, X, y) for k in range(5)
+        ]
         seconds = np.median([seconds for seconds, _ in fits])
         zigzag = model(sampler="zigzag", random_state=0).fit(X, y)
         row(
@@ -31,7 +33,10 @@ def main():
             f"{seconds / n * 1e9:,.0f}",
             f"{added_bytes(X, y) / n:.0f}",
             f"{added_bytes(X.astype(np.float32), y) / n:.0f}",
-            *(f"{m.diagnostics_.rows_touched / 4000:.1f}" for m in (fits[0][1], zigzag)),
+            *(
+                f"{m.diagnostics_.rows_touched / 4000:.1f}"
+                for m in (fits[0][1], zigzag)
+            ),
         )
 
 

@@ -78,7 +78,9 @@ class Posterior:
         axis = np.linspace(-span, span, n_nodes)
         grid = np.stack(np.meshgrid(*[axis] * len(mode)), -1).reshape(-1, len(mode))
         points = mode + grid @ np.linalg.cholesky(covariance).T
-        potential = np.concatenate(list(map(self.potential, np.array_split(points, 50))))
+        potential = np.concatenate(
+            list(map(self.potential, np.array_split(points, 50)))
+        )
         mass = np.exp(potential.min() - potential)
         mass /= mass.sum()
         assert mass[np.abs(grid).max(axis=1) > span - 1].sum() < 1e-5

@@ -39,16 +39,24 @@ def test_scikit_learn_checks(estimator, check):
 
 def test_cross_validation_with_a_column_constant_in_one_fold():
     rare = np.column_stack([X, np.arange(300) < 5])
-    pipeline = make_pipeline(StandardScaler(), BayesianLogisticRegression(random_state=0))
+    pipeline = make_pipeline(
+        StandardScaler(), BayesianLogisticRegression(random_state=0)
+    )
     scores = cross_val_score(pipeline, rare, Y, cv=KFold(3), scoring="neg_log_loss")
-    expected = cross_val_score(LogisticRegression(), rare, Y, cv=KFold(3), scoring="neg_log_loss")
+    expected = cross_val_score(
+        LogisticRegression(), rare, Y, cv=KFold(3), scoring="neg_log_loss"
+    )
     assert_allclose(scores, expected, atol=0.02)
 
 
 def test_grid_search_reaches_the_prior_and_the_sampler():
     model = BayesianLogisticRegression(ZigZag(), prior=Normal(), random_state=0)
     grid = {"prior__scale": [1e-3, 1], "sampler__excess_rate": [0.25]}
-    best = GridSearchCV(model, grid, scoring="neg_log_loss", cv=3).fit(X, Y).best_estimator_
+    best = (
+        GridSearchCV(model, grid, scoring="neg_log_loss", cv=3)
+        .fit(X, Y)
+        .best_estimator_
+    )
     assert best.prior.scale == 1
     assert best.sampler_.excess_rate == 0.25
     assert_array_equal(draws_of(clone(best).fit(X, Y)), draws_of(best))
@@ -83,10 +91,18 @@ def test_rows_far_outside_the_training_range():
 
 def test_sample_posterior():
     model = fit(X, Y)
-    everything, some = model.sample_posterior(), model.sample_posterior(50, random_state=1)
+    everything, some = (
+        model.sample_posterior(),
+        model.sample_posterior(50, random_state=1),
+    )
     assert_array_equal(everything["coef"], model.posterior_["coef"].reshape(4000, 4))
-    pairs = {(a, *b) for a, b in zip(everything["intercept"], everything["coef"], strict=True)}
-    assert {(a, *b) for a, b in zip(some["intercept"], some["coef"], strict=True)} < pairs
+    pairs = {
+        (a, *b)
+        for a, b in zip(everything["intercept"], everything["coef"], strict=True)
+    }
+    assert {
+        (a, *b) for a, b in zip(some["intercept"], some["coef"], strict=True)
+    } < pairs
     assert some["coef"].shape == (50, 4)
     assert_array_equal(model.sample_posterior(50, random_state=1)["coef"], some["coef"])
     everything["coef"][:] = 0

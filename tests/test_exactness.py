@@ -100,7 +100,7 @@ def force_split(monkeypatch, sampler, heavy_share, **changes):
     def demand(self, approximation):
         guides.append(approximation.guide.n_rows)
         wanted = replace(original(self, approximation), light_noise=0, **changes)
-        norm = split._norms(approximation, Workers())
+        norm = approximation.norm * approximation.stretch
         bounds = row_bounds(
             approximation.design, approximation.eta, norm, wanted.radius, Workers()
         )
@@ -216,7 +216,9 @@ def test_calibration_in_more_dimensions(monkeypatch, sampler, subsample):
 
 def test_a_gaussian_fails_calibration():
     def sample(posterior, seed):
-        return np.random.default_rng(seed).multivariate_normal(*posterior.laplace(), 100)
+        return np.random.default_rng(seed).multivariate_normal(
+            *posterior.laplace(), 100
+        )
 
     assert calibration(sample) < 1e-6
 

@@ -47,10 +47,14 @@ def test_expand(case, with_basis):
     design, matrix, weight = case
     d = design.n_columns
     point, basis = np.linspace(-1, 1, d), np.tril(np.ones((d, d))) / d
-    sums = passes.expand(design, point, basis if with_basis else None, True, range(len(matrix)))
+    sums = passes.expand(
+        design, point, basis if with_basis else None, True, range(len(matrix))
+    )
     eta = matrix @ point
     rows, p = matrix @ basis.T if with_basis else matrix, expit(eta)
-    assert_allclose(sums[0], weight @ (np.logaddexp(0, eta) - design.y * eta), 1e-12, 1e-12)
+    assert_allclose(
+        sums[0], weight @ (np.logaddexp(0, eta) - design.y * eta), 1e-12, 1e-12
+    )
     assert_allclose(sums[1 : 1 + d], weight * (p - design.y) @ rows, atol=1e-10)
     hessian = (rows.T * (weight * p * (1 - p))) @ rows
     assert_allclose(sums[1 + d :].reshape(d, d), np.tril(hessian), atol=1e-10)
@@ -102,7 +106,9 @@ def test_columns(n, place, weighted):
 def test_logistic_and_its_derivatives(y):
     eta = np.concatenate([np.linspace(-40, 40, 10_001), [-1e300, -800, 800, 1e300]])
     slope, curvature = LOGISTIC.slopes_at(eta, y)
-    assert_allclose(LOGISTIC.loss_at(eta, y), np.logaddexp(0, eta * (1 - 2 * y)), 1e-15, 3e-16)
+    assert_allclose(
+        LOGISTIC.loss_at(eta, y), np.logaddexp(0, eta * (1 - 2 * y)), 1e-15, 3e-16
+    )
     assert_allclose(slope, expit(eta) - y, 2e-15, 3e-16)
     assert_allclose(curvature, expit(eta) * expit(-eta), 3e-15, 1e-130)
     assert curvature.max() == LOGISTIC.max_curvature

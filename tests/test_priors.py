@@ -27,7 +27,9 @@ def mixed_columns(d):
 
 
 def centred(draws, X):
-    return np.dstack([draws[:, :, 0] + draws[:, :, 1:] @ X.mean(axis=0), draws[:, :, 1:]])
+    return np.dstack(
+        [draws[:, :, 0] + draws[:, :, 1:] @ X.mean(axis=0), draws[:, :, 1:]]
+    )
 
 
 @pytest.mark.parametrize("d", [2, 12])

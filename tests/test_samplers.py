@@ -13,7 +13,9 @@ from skmcmc.samplers import HMC, NUTS, ZigZag, _hmc, _zigzag
 
 def gaussian(d, **settings):
     """With X all zeros, the posterior is the prior: N(0, I)."""
-    return fit(np.zeros((2, d)), [0, 1], prior=Normal(), fit_intercept=False, **settings)
+    return fit(
+        np.zeros((2, d)), [0, 1], prior=Normal(), fit_intercept=False, **settings
+    )
 
 
 @pytest.mark.parametrize("excess_rate", [0, 0.7])
@@ -63,7 +65,12 @@ def test_hmc_bounces_off_a_steep_wall():
 
 
 def test_nuts_counts_divergences():
-    model = fit(*steep_wall(), sampler=NUTS(step_size=0.9), prior=Normal(0, 100), center_intercept=False)
+    model = fit(
+        *steep_wall(),
+        sampler=NUTS(step_size=0.9),
+        prior=Normal(0, 100),
+        center_intercept=False,
+    )
     assert model.diagnostics_.divergences > 100
     assert "divergences" in model.summary().caption
     assert fit(*simulate(200, 3), sampler="nuts").diagnostics_.divergences == 0
@@ -175,5 +182,8 @@ def test_warm_start_survives_unlike_data():
     X, y = simulate(200, 3)
     model = fit(X * 1e-100, y, warm_start=True, sampler="nuts")
     model.set_params(sampler="auto").fit(X * 1e100, 1 - y)
-    assert gap_between(draws_of(model)[:, :, :1], draws_of(fit(X, 1 - y))[:, :, :1]) < LIMIT
+    assert (
+        gap_between(draws_of(model)[:, :, :1], draws_of(fit(X, 1 - y))[:, :, :1])
+        < LIMIT
+    )
     assert model.fit(X[:, :2], y).coef_.shape == (1, 2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
@@ -22,20 +23,21 @@ ESS_LOSS = 2.5  # the share of effective draws lost for each sd of noise in the 
 
 @dataclass
 class Approximation:
-    """Coefficients are mode + basis.T @ (x - origin), and x is nearly N(0, I).
+    """Coefficients are anchor + basis.T @ (x - origin), and x is nearly N(0, I).
 
     Exactly, the potential is pull @ x + curvature @ x**2 / 2 plus every row's
-    remainder: its loss less the loss's second-order expansion at the mode.
+    remainder: its loss less the loss's second-order expansion at the anchor.
     """
 
     design: Design
-    mode: np.ndarray
+    anchor: np.ndarray
     basis: np.ndarray
     origin: np.ndarray
     pull: np.ndarray
     curvature: np.ndarray
-    eta: np.ndarray  # each row's linear predictor at the mode
-    norm: np.ndarray  # each row's length in the Hessian's metric, not yet the basis's
+    eta: np.ndarray  # each row's linear predictor at the anchor
+    norm: np.ndarray  # times `stretch`, at least each row's length in the basis
+    stretch: float
     guide: Design  # weighted rows whose remainders sum to nearly those of all rows
     skewed: bool  # whether the posterior is far from the Gaussian at its mode
 
@@ -47,11 +49,42 @@ class Approximation:
             origin=(self.origin - centre) / scale,
             pull=(self.pull + self.curvature * centre) * scale,
             curvature=self.curvature * scale**2,
+            stretch=self.stretch * scale.max(),
+        )
+
+    def anchored(self, at: Expansion, workers: Workers) -> "Approximation":
+        """The same Gaussian, with the rows expanded and measured afresh at its centre.
+
+        Bounds grow as the cube of the distance from the anchor, so this tightens them.
+        """
+        link = solve_triangular(at.whitener, self.basis.T, trans="T", lower=True).T
+        curvature, axes = np.linalg.eigh(link @ link.T)
+        # basis = Q @ lower, and Q keeps lengths: a triangle halves the pass's work.
+        lower = np.linalg.qr(self.basis[:, ::-1], mode="r")[::-1, ::-1].copy()
+        eta, norm = _measure(self.design, at.point, lower, workers)
+        return replace(
+            self,
+            anchor=at.point,
+            basis=axes.T @ self.basis,
+            origin=np.zeros_like(self.origin),
+            pull=link @ at.gradient @ axes,
+            curvature=curvature,
+            eta=eta,
+            norm=norm,
+            stretch=1.0,
         )
 
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """The offset and matrix that take x to the design's coefficients."""
-        return self.mode - self.origin @ self.basis, self.basis.T
+        return self.anchor - self.origin @ self.basis, self.basis.T
+
+
+def _measure(
+    design: Design, point: np.ndarray, lower: np.ndarray, workers: Workers
+) -> np.ndarray:
+    out = np.empty((2, design.n_rows + PANEL_ROWS))
+    workers.map(partial(passes.measure, design, point, lower, *out), design.chunks())
+    return out
 
 
 def row_bounds(
@@ -59,11 +92,15 @@ def row_bounds(
 ) -> np.ndarray:
     """c for each row, with |remainder| <= c r^3 / 6 at distances r up to `radius`."""
     bounds = np.empty(design.n_rows)
-    workers.map(partial(passes.bound, design, eta, norm, radius, bounds), design.chunks())
+    workers.map(
+        partial(passes.bound, design, eta, norm, radius, bounds), design.chunks()
+    )
     return bounds
 
 
-def _choose_guide(size: np.ndarray, d: int, effort: float) -> tuple[np.ndarray, np.ndarray]:
+def _choose_guide(
+    size: np.ndarray, d: int, effort: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Keep rows in proportion to the sd of their remainders, `effort` times as
     densely as pays.
 
@@ -74,23 +111,20 @@ def _choose_guide(size: np.ndarray, d: int, effort: float) -> tuple[np.ndarray, 
     if edges[-1] < NEGLIGIBLE:
         return np.empty(0, np.int64), np.empty(0)
     # The exact test samples rows below some threshold, and evaluates the rest.
-    sampled = costs.light_row(d) * d**1.5
+    sampled = costs.light_row(d) * d**1.5 * 0.7
     exact = (below * sampled + n_kept * costs.heavy_row(d)).min()
-    n_steps = 8 if edges[-1] > 100 else 3  # as the warm-up will find, with walls or not
+    # What the warm-up will find: steep walls need more steps, and add their own noise.
+    n_steps, noise = (8, 0.1) if edges[-1] > 100 else (3, 0.0)
     per_row = n_steps * costs.guide_row(d) + costs.site(d)
     cost = costs.draw(len(size), d) + exact + n_kept * per_row
-    best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(edges * below)))]
+    best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(noise + edges * below)))]
     return thin(size, max(best / effort, 1e-300))
 
 
 def approximate(mode: Expansion, effort: float, workers: Workers) -> Approximation:
     """Measure every row, then fit a centre and scale to those that matter."""
     design, d = mode.objective.design, len(mode.point)
-    eta, norm = np.empty((2, design.n_rows + PANEL_ROWS))
-    workers.map(
-        partial(passes.measure, design, mode.point, mode.whitener, eta, norm),
-        design.chunks(),
-    )
+    eta, norm = _measure(design, mode.point, mode.whitener, workers)
     size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
     size *= SIZE_SHARE
     rows, share = _choose_guide(size, d, effort)
@@ -104,13 +138,14 @@ def approximate(mode: Expansion, effort: float, workers: Workers) -> Approximati
         scale = eigenvalues**-0.5
     return Approximation(
         design=design,
-        mode=mode.point,
+        anchor=mode.point,
         basis=axes.T @ mode.whitener,
         origin=np.zeros(d),
         pull=mode.gradient @ axes,
         curvature=np.ones(d),
         eta=eta,
         norm=norm,
+        stretch=1.0,
         guide=guide,
         skewed=bool(np.sum((centre + mode.gradient) ** 2) > 2 or scale.max() > 1.5),
     ).moved(centre @ axes, scale)

@@ -9,7 +9,7 @@ cdef class LightRows:
     cdef Design design
     cdef readonly Py_ssize_t n_rows
     cdef readonly double total, radius
-    cdef const double[::1] cumulative, norm, mode, origin
+    cdef const double[::1] cumulative, norm, anchor, origin
     cdef const int64_t[::1] signposts
     cdef const double[:, ::1] basis
     cdef const double[:, :, ::1] to_coefficients

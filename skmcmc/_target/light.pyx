@@ -1,10 +1,9 @@
 """The rows that are only ever sampled, each in proportion to its bound."""
 
 from libc.stdint cimport int64_t
-from numpy.random cimport bitgen_t
 
 from .._kernels.base cimport PANEL, padded, prefetch
-from .design cimport Block, Design
+from .design cimport Block
 
 import numpy as np
 
@@ -23,7 +22,7 @@ cdef class LightRows:
 
     def __init__(self, approximation, bounds, norm, heavy, double radius):
         self.design = approximation.design
-        self.mode, self.origin = approximation.mode, approximation.origin
+        self.anchor, self.origin = approximation.anchor, approximation.origin
         self.basis, self.norm, self.radius = approximation.basis, norm, radius
         self.n_rows = len(bounds) - len(heavy)
 
@@ -60,7 +59,7 @@ cdef class LightStream:
     """One chain's supply of light rows, a panel at a time, each row used once.
 
     Rows do not depend on the chain's state, so they can be drawn ahead. For the
-    panel's row i: block.eta, slope and curvature are at the mode, bound[i] is its c,
+    panel's row i: block.eta, slope and curvature are at the anchor, bound[i] is its c,
     and along[i], along[PANEL + i] are its products with the two aimed vectors.
     """
 
@@ -133,7 +132,7 @@ cdef class LightStream:
 
     cdef void expand(self) noexcept nogil:
         self.rows.design.kernels.multiply(
-            self.block.panels, PANEL, self.directions.shape[1], &self.rows.mode[0], 1,
+            self.block.panels, PANEL, self.directions.shape[1], &self.rows.anchor[0], 1,
             NULL, self.block.eta,
         )
         self.rows.design.likelihood.slopes(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from .._kernels.base import PANEL_ROWS
@@ -41,6 +42,10 @@ class Expansion:
     value: float
     gradient: np.ndarray
     whitener: np.ndarray
+
+    def slope(self) -> np.ndarray:
+        """The gradient in the coefficients' own coordinates."""
+        return solve_triangular(self.whitener, self.gradient, lower=True)
 
 
 class Objective:
@@ -175,13 +180,17 @@ def find_mode(
     found = _newton(first, start)
     if not is_tall:
         return found
-    # Tilt the subset to the full data's gradient, and its mode moves to theirs.
-    slope = np.linalg.solve(found.whitener, found.gradient)
-    first.tilt = full.gradient(found.point) - slope
-    found = _newton(first, first.expand(found.point))
     # Distance from the mode makes every draw dearer: weigh that against another pass.
     n, d = design.n_rows, design.n_columns
-    one_draw = min(0.4 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
+    one_draw = min(0.3 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
     enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
-    found = full.expand(found.point)
-    return found if found.gradient @ found.gradient < enough else _newton(full, found)
+    slope = full.gradient(found.point)
+    for _ in range(2):
+        # Tilt the subset to the full data's gradient, and its mode moves to theirs.
+        first.tilt = first.tilt + slope - found.slope()
+        found = _newton(first, first.expand(found.point))
+        checked = full.expand(found.point)
+        if checked.gradient @ checked.gradient < enough:
+            return checked
+        slope = checked.slope()
+    return _newton(full, checked)

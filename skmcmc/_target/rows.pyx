@@ -41,7 +41,7 @@ cdef class Rows:
 
         eta = np.empty(padded(n))
         workers.map(
-            partial(passes.measure, design, approximation.mode, None, eta,
+            partial(passes.measure, design, approximation.anchor, None, eta,
                     np.empty_like(eta)),
             design.chunks(),
         )

@@ -1,12 +1,11 @@
 """The split into heavy rows, always evaluated, and light rows, only sampled."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from .._workers import Workers
-from . import costs, passes
+from . import costs
 from .approximation import Approximation, row_bounds
 from .light import LightRows
 from .rows import Rows
@@ -35,21 +34,11 @@ def typical_distance(approximation: Approximation) -> float:
     return float(np.sqrt(len(origin) + origin @ origin))
 
 
-def _norms(approximation: Approximation, workers: Workers) -> np.ndarray:
-    """An upper bound on each row's length in the approximation's basis."""
-    stretch = np.sqrt(approximation.curvature.max())
-    if stretch < 1.1:
-        return approximation.norm * (stretch * ROUNDING_MARGIN)
-    # basis = QL, and Q keeps lengths: the triangular L halves the pass's work.
-    lower = np.linalg.qr(approximation.basis[:, ::-1], mode="r")[::-1, ::-1]
-    basis = np.ascontiguousarray(lower) * ROUNDING_MARGIN
-    design, norm = approximation.design, np.empty_like(approximation.norm)
-    workers.map(partial(passes.measure, design, None, basis, None, norm), design.chunks())
-    return norm
-
-
 def build_target(
-    approximation: Approximation, demand: Demand, subsample: bool | str, workers: Workers
+    approximation: Approximation,
+    demand: Demand,
+    subsample: bool | str,
+    workers: Workers,
 ) -> Target:
     """Make light the rows for which that pays.
 
@@ -58,7 +47,7 @@ def build_target(
     design, light = approximation.design, None
     d = design.n_columns
     if subsample:
-        norm = _norms(approximation, workers)
+        norm = approximation.norm * (approximation.stretch * ROUNDING_MARGIN)
         bounds = row_bounds(design, approximation.eta, norm, demand.radius, workers)
         threshold = demand.heavy_visits / demand.light_visits
         if subsample == "auto":

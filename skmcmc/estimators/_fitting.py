@@ -52,9 +52,7 @@ def fit(
     far_rows = bool((reach > FAR_SDS * columns.sd).any())
     mode = find_mode(design, units.prior, starts, far_rows, workers)
 
-    draws, sampler, diagnostics = sample(
-        mode, units.to_user, plan, workers
-    )
+    draws, sampler, diagnostics = sample(mode, units.to_user, plan, workers)
     diagnostics.parameters = ["intercept"] * priors.fit_intercept + names
     return Fit(
         draws.transpose(1, 2, 0), units.to_user @ mode.point, sampler, diagnostics

@@ -127,7 +127,9 @@ def seed_sequence(random_state: Seed) -> np.random.SeedSequence:
     """Entropy from anything that scikit-learn takes as a seed, or a Generator."""
     if isinstance(random_state, Integral):
         if random_state < 0:
-            raise ValueError(f"random_state must not be negative, but is {random_state}.")
+            raise ValueError(
+                f"random_state must not be negative, but is {random_state}."
+            )
         return np.random.SeedSequence(int(random_state))
     if not isinstance(random_state, np.random.Generator):
         random_state = check_random_state(random_state)

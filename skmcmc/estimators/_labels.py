@@ -24,8 +24,12 @@ def encode_binary(
     if classes is not None:
         known = np.unique(classes)
         if len(known) < 2:
-            raise ValueError(f"classes must list two different labels, not {classes!r}.")
-        if unknown := [label for label in found.tolist() if label not in known.tolist()]:
+            raise ValueError(
+                f"classes must list two different labels, not {classes!r}."
+            )
+        if unknown := [
+            label for label in found.tolist() if label not in known.tolist()
+        ]:
             raise ValueError(
                 f"y has labels {unknown[:5]} that are not in classes={known.tolist()}. "
                 "Some of scikit-learn's tools, such as cross_val_predict, recode text "
@@ -33,7 +37,8 @@ def encode_binary(
             )
     if len(known) > 2:
         raise ValueError(
-            f"Only binary classification is supported, but there are {len(known)} classes."
+            "Only binary classification is supported, but there are "
+            f"{len(known)} classes."
         )
     if len(known) == 1:
         raise ValueError(

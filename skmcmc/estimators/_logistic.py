@@ -133,7 +133,9 @@ class BayesianLogisticRegression(ClassifierMixin, BayesianGLM):
         for first in range(0, len(far), size):
             block = far[first : first + size]
             eta = design.X[block] @ draws[:, 1:].T + draws[:, 0]
-            log_odds[block] = logsumexp(log_expit(eta), 1) - logsumexp(log_expit(-eta), 1)
+            log_odds[block] = logsumexp(log_expit(eta), 1) - logsumexp(
+                log_expit(-eta), 1
+            )
         return log_odds
 
     def predict_proba(self, X: Any) -> np.ndarray:

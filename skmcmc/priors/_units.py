@@ -82,4 +82,6 @@ def standardise(columns: Columns, priors: Priors) -> Units:
             f"A prior's loc, times its column's standard deviation, is beyond "
             f"{MAX_LOCATION:g} on the scale of the linear predictor. Check its units."
         )
-    return Units(shift, factor, to_user, GaussianPrior(root / scale[:, None], loc / scale))
+    return Units(
+        shift, factor, to_user, GaussianPrior(root / scale[:, None], loc / scale)
+    )

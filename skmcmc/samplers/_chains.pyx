@@ -9,8 +9,6 @@ from numpy.random.c_distributions cimport random_standard_normal_fill
 from .._kernels.base cimport work_size
 from .._target.target cimport Target
 
-import numpy as np
-
 from .._kernels.base import aligned_zeros
 
 cnp.import_array()
@@ -84,14 +82,14 @@ cdef class Chains:
 
 
 cdef void scatter(Target target, bitgen_t* rng, double* work, double* x) noexcept:
-    """Start from N(0, I), pulled toward the mode if that lands behind a steep wall."""
+    """Start from N(0, I), pulled toward the anchor if that is behind a steep wall."""
     cdef Py_ssize_t d = target.n_dimensions, j, _
-    cdef double at_mode, here
-    target.potential(&target.origin[0], 1, work, &at_mode)
+    cdef double at_origin, here
+    target.potential(&target.origin[0], 1, work, &at_origin)
     random_standard_normal_fill(rng, d, x)
     for _ in range(100):
         target.potential(x, 1, work, &here)
-        if here - at_mode < d + 5:
+        if here - at_origin < d + 5:
             return
         for j in range(d):
             x[j] += 0.2 * (target.origin[j] - x[j])

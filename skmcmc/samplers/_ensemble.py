@@ -15,7 +15,9 @@ Group = TypeVar("Group", bound=Chains, covariant=True)
 class Ensemble(Generic[Group]):
     """Groups of chains on one target. A thread runs a group at a time."""
 
-    def __init__(self, target: Target, groups: Sequence[Group], workers: Workers) -> None:
+    def __init__(
+        self, target: Target, groups: Sequence[Group], workers: Workers
+    ) -> None:
         self.target, self.groups, self.workers = target, groups, workers
         self.edges = np.cumsum([0] + [group.n_chains for group in groups]).tolist()
         self.accepted = 0.0  # the share, in the warm-up, at the settings now in force
@@ -24,7 +26,9 @@ class Ensemble(Generic[Group]):
         """Every `spacing`-th state, as (chain, draw, dimension)."""
         out = np.empty((self.edges[-1], n_draws, self.target.n_dimensions))
         self.workers.map(
-            lambda k: self.groups[k].run(out[self.edges[k] : self.edges[k + 1]], spacing),
+            lambda k: self.groups[k].run(
+                out[self.edges[k] : self.edges[k + 1]], spacing
+            ),
             range(len(self.groups)),
         )
         return out

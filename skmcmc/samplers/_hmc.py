@@ -47,8 +47,8 @@ class HMC(Sampler):
         return Demand(
             heavy_visits=1,
             heavy_cost=costs.heavy_row(len(approximation.origin)),
-            light_visits=(distance**2 + 1) ** 1.5 / 3,
-            light_noise=0.85 / distance**3,
+            light_visits=(distance + 0.6) ** 3 / 5,
+            light_noise=1.4 / distance**3,
             radius=distance + 4,
             guided=True,
         )
@@ -99,7 +99,7 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     fixed = n_rows * costs.heavy_row(d)
     if target.light is not None:
         n_rows += target.light.n_rows
-        fixed += target.light.total * d**1.5 / 3 * costs.light_row(d)
+        fixed += target.light.total * d**1.5 / 4 * costs.light_row(d)
     fixed += costs.draw(n_rows, d)
     step = costs.step(d) + target.guide.n_rows * costs.guide_row(d)
 

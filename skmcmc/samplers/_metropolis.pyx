@@ -17,6 +17,19 @@ from ._integrator cimport dot
 cdef double HOPELESS = 6
 
 
+cdef inline double change_bound(
+    double a, double b, double cross, double gap
+) noexcept nogil:
+    """M with |change| <= c M for every row, from the two points' squared lengths,
+    their product, and the squared distance between them."""
+    # By way of the origin. A row cannot lie along both points at once: the sum of its
+    # squared products is at most the larger eigenvalue of their Gram matrix.
+    cdef double eigenvalue = (a + b) / 2 + sqrt((a - b) ** 2 / 4 + cross * cross)
+    cdef double around = min(a * sqrt(a) + b * sqrt(b), sqrt(max(a, b)) * eigenvalue)
+    # Along the straight line, which is shorter for a small move.
+    return min(around, sqrt(gap) * (a + b + cross)) / 6
+
+
 cdef void changes(LightStream stream, double* out) noexcept nogil:
     """Each remainder's rise from the first aimed point to the second."""
     cdef double loss[2 * PANEL]
@@ -110,10 +123,7 @@ cdef class MetropolisChains(Chains):
             there[j] = self.proposal[k * d + j] - self.target.origin[j]
             gap += (there[j] - here[j]) ** 2
         cdef double a = dot(here, here, d), b = dot(there, there, d)
-        # |change| <= bound * reach, by way of the origin or along the straight line.
-        cdef double reach = min(
-            a * sqrt(a) + b * sqrt(b), sqrt(gap) * (a + b + dot(here, there, d))
-        ) / 6
+        cdef double reach = change_bound(a, b, dot(here, there, d), gap)
         cdef double expected = reach * stream.rows.total
         if max(a, b) <= stream.rows.radius ** 2 and expected <= stream.rows.n_rows:
             n = random_poisson(self.rng[k], expected)

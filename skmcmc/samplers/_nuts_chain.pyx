@@ -33,7 +33,8 @@ cdef class NUTSChain(Chains):
         super().__init__(target, generators, stop)
         cdef int k
         self.max_depth = max_depth
-        self.ends[0], self.ends[1] = self.allocate(2 * self.d), self.allocate(2 * self.d)
+        self.ends[0] = self.allocate(2 * self.d)
+        self.ends[1] = self.allocate(2 * self.d)
         self.force = self.allocate(self.d)
         # trees[0] is the whole trajectory, and trees[1] its newest doubling.
         self.trees = <Tree*>self.allocate((max_depth + 1) * sizeof(Tree))
@@ -156,5 +157,6 @@ cdef inline bint heads_on(
 ) noexcept nogil:
     """Whether both end velocities still point along the summed velocity a + b."""
     return (
-        dot(first, a, d) + dot(first, b, d) > 0 and dot(last, a, d) + dot(last, b, d) > 0
+        dot(first, a, d) + dot(first, b, d) > 0
+        and dot(last, a, d) + dot(last, b, d) > 0
     )

@@ -30,14 +30,18 @@ def settle(mode: Expansion, generators: Generators, workers: Workers) -> Approxi
     A convex potential is at most d higher at its mean than at its mode (Fradelizi,
     1997), so one pass over the data shows that, and a denser guide is tried.
     """
+    design, d = mode.objective.design, len(mode.point)
     for effort in EFFORTS:
         approximation = approximate(mode, effort, workers)
-        if not approximation.skewed:
-            break
-        approximation = _recentre(approximation, generators, workers)
+        if approximation.skewed:
+            approximation = _recentre(approximation, generators, workers)
+        elif approximation.stretch < 1.1:
+            return approximation
         centre, _ = approximation.coefficients()
-        if mode.objective.value(centre) - mode.value < len(centre) + 1:
+        if mode.objective.value(centre) - mode.value < d + 1:
             break
+    if design.n_rows > 2 * d * d:  # with fewer, subsampling will not pay
+        return approximation.anchored(mode.objective.expand(centre), workers)
     return approximation
 
 

@@ -180,7 +180,8 @@ cdef class ZigZagChain(Chains):
         """Draw the first event of the rate max(0, level + rise t)."""
         cdef double level = self.level[j], start = max(level, 0)
         cdef double area = 2 * random_standard_exponential(self.rng[0])
-        self.wait[j] = (sqrt(start * start + self.rise[j] * area) - level) / self.rise[j]
+        cdef double rise = self.rise[j]
+        self.wait[j] = (sqrt(start * start + rise * area) - level) / rise
 
     cdef Py_ssize_t light_event(self, double* time) noexcept nogil:
         """The coordinate that a light row flips before `time`, which then becomes

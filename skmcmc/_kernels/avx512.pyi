@@ -1,0 +1,2 @@
+from .baseline import Logistic as Logistic
+from .baseline import VectorKernels as VectorKernels

@@ -1,0 +1,12 @@
+import numpy as np
+
+from .._workers import Workers
+from .design import Design
+
+class Columns:
+    low: np.ndarray
+    high: np.ndarray
+    mean: np.ndarray
+    sd: np.ndarray
+    spread: np.ndarray
+    def __init__(self, design: Design, workers: Workers) -> None: ...

@@ -1,0 +1,4 @@
+from ._metropolis import MetropolisChains
+
+class HMCChains(MetropolisChains):
+    n_steps: int

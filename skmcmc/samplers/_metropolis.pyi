@@ -1,0 +1,3 @@
+from ._chains import Chains
+
+class MetropolisChains(Chains): ...
