@@ -17,6 +17,11 @@ def nutpie_variants(X, y):
     with pm.Model() as model:
         beta = pm.Normal("beta", 0, PRIOR_SD, shape=design.shape[1])
         pm.Bernoulli("y", logit_p=pm.math.dot(design, beta), observed=y)
+    return nutpie_variants_for(model)
+
+
+def nutpie_variants_for(model):
+    """The same for any PyMC model whose parameters are one vector, "beta"."""
     compiled = nutpie.compile_pymc_model(model)
 
     def run(adaptation, exact, seed):

@@ -1,120 +1,121 @@
-"""From an approximation to draws: the choice of sampler, and when to stop."""
+"""From a target to draws: what the user asked for, and when to stop."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from ._target.approximation import Approximation
-from ._target.mode import Expansion
-from ._target.split import build_target
+from ._checks import Seed, check_number, seed_sequence
 from ._workers import Workers
 from .posterior.diagnostics import Goal, diagnose
-from .samplers import HMC, NUTS, Sampler, ZigZag
+from .samplers import SAMPLERS, Path, Sampler
 from .samplers._base import Generators
 from .samplers._chains import Chains
 from .samplers._ensemble import Ensemble, acceptance
-from .samplers._pilot import settle
+from .samplers._events import EventChain
+from .samplers._piecewise import Piecewise
 
-SAMPLERS: dict[str, type[Sampler]] = {"hmc": HMC, "nuts": NUTS, "zigzag": ZigZag}
-
-LEAST_HMC_ACCEPTANCE = 0.3
+MAX_STORED_VALUES = 2**28
 # The budget for running on: a spacing, and a number of matrix entries read.
 MAX_SPACING = 256
 MAX_WORK = 2e11
 
 
-@dataclass
 class Plan:
-    """What the user asked for. A sampler of None is "auto"."""
+    """The checked arguments that estimators and `sample` share."""
 
-    sampler: Sampler | None
-    subsample: bool | str
-    n_draws: int
-    min_ess: float | None
-    generators: Generators
-    previous: Sampler | None
+    def __init__(
+        self,
+        sampler: object,
+        n_chains: int,
+        n_draws: int,
+        min_ess: float | None,
+        n_jobs: int | None,
+        random_state: Seed,
+    ) -> None:
+        self.sampler = _check_sampler(sampler)
+        check_number(n_chains, "n_chains", 1, 1024, whole=True)
+        check_number(n_draws, "n_draws", 4, MAX_STORED_VALUES, whole=True)
+        if min_ess is not None:
+            check_number(min_ess, "min_ess", 0, np.inf)
+        if n_jobs is not None:
+            check_number(n_jobs, "n_jobs", -4096, 4096, whole=True)
+        self.n_chains, self.n_draws, self.min_ess = int(n_chains), int(n_draws), min_ess
+        self.generators: Generators = [
+            np.random.SFC64(seed) for seed in seed_sequence(random_state).spawn(n_chains)
+        ]
+
+    def check_size(self, n_parameters: int) -> None:
+        n_values = self.n_chains * self.n_draws * n_parameters
+        if n_values > MAX_STORED_VALUES:
+            raise ValueError(
+                f"The draws would take {n_values * 8 / 2**30:.1f} GiB, and the limit "
+                f"is {MAX_STORED_VALUES * 8 / 2**30:g}. Lower n_draws or n_chains."
+            )
 
 
-def check_sampler(sampler: object, subsample: object) -> Sampler | None:
+def _check_sampler(sampler: object) -> Sampler | None:
     """The sampler that the argument names, or None for "auto"."""
-    if not isinstance(subsample, bool | np.bool_) and str(subsample) != "auto":
-        raise ValueError(
-            f"subsample must be True, False or 'auto', not {subsample!r}. It is not a "
-            "number of rows: subsampling is exact, and no rows are thrown away."
-        )
     if isinstance(sampler, str):
         if sampler == "auto":
             return None
         sampler = SAMPLERS[sampler]() if sampler in SAMPLERS else sampler
     if not isinstance(sampler, Sampler):
+        names = [repr(name) + " (biased)" * kind.biased for name, kind in SAMPLERS.items()]
         raise ValueError(
-            f"Unknown sampler {sampler!r}. Use one of {['auto', *SAMPLERS]}, or an "
-            "object from skmcmc.samplers."
+            f"Unknown sampler {sampler!r}. Use 'auto', {', '.join(names)}, or an object "
+            "from skmcmc.samplers."
         )
     sampler._check()
-    if subsample and subsample != "auto" and not sampler._can_subsample:
-        able = [name for name, kind in SAMPLERS.items() if kind._can_subsample]
-        raise ValueError(
-            f"{type(sampler).__name__} cannot run with subsample=True; {able} can."
-        )
     return sampler
 
 
-def _start(
-    sampler: Sampler, approximation: Approximation, plan: Plan, workers: Workers
-) -> tuple[Ensemble[Chains], Sampler]:
-    subsample = sampler._can_subsample and plan.subsample
-    target = build_target(
-        approximation, sampler._demand(approximation), subsample, workers
-    )
-    previous = plan.previous if type(plan.previous) is type(sampler) else None
-    return sampler._start(target, plan.generators, workers, previous)
+@dataclass
+class Run:
+    draws: np.ndarray  # (chain, draw, parameter)
+    sampler: Sampler
+    diagnostics: Bunch
+    paths: list[Path] | None
 
 
-def sample(
-    mode: Expansion, to_user: np.ndarray, plan: Plan, workers: Workers
-) -> tuple[np.ndarray, Sampler, Bunch]:
-    """Draws of to_user @ coefficients, as (parameter, chain, draw); the tuned
-    sampler; and diagnostics."""
-    approximation = settle(mode, plan.generators, workers)
-    ensemble, tuned = _start(plan.sampler or HMC(), approximation, plan, workers)
-    may_switch = plan.sampler is None and ensemble.target.light is None
-    if may_switch and ensemble.accepted < LEAST_HMC_ACCEPTANCE:
-        ensemble, tuned = _start(NUTS(), approximation, plan, workers)
+def collect(
+    ensemble: Ensemble[Chains],
+    sampler: Sampler,
+    plan: Plan,
+    n_warmup: int,
+    workers: Workers,
+) -> Run:
+    """Finish a warm-up of `n_warmup` draws, then draw until the plan's goal is met."""
+    target = ensemble.target
+    if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
+        ensemble.warm_up(n_left)
+    recorder = sampler if isinstance(sampler, Piecewise) and sampler.keep_path else None
+    events = cast("Ensemble[EventChain]", ensemble)
+    for chain in events.groups if recorder else ():
+        chain.start_path()
 
-    offset, matrix = (to_user @ part for part in approximation.coefficients())
-    fixed = ~to_user.any(axis=1)
-
-    def run(n_draws: int, spacing: int) -> np.ndarray:
-        states = ensemble.run(n_draws, spacing)
-        values = matrix @ states.reshape(-1, states.shape[2]).T
-        values += offset[:, None]
-        return values.reshape(len(values), -1, n_draws)
-
-    warm, spacing = ensemble.counts(), 1
-    draws = run(plan.n_draws, spacing)
+    warm, spacing, fixed = ensemble.counts(), 1, target.frame.fixed()
+    draws = target.frame.by_parameter(ensemble.run(plan.n_draws))
     goal = Goal(plan.min_ess, *draws.shape)
     report = diagnose(draws, fixed, workers)
     while not goal.reached(report) and _may_run_on(ensemble, spacing):
         spacing *= 2
-        kept = draws[:, :, 1 - plan.n_draws % 2 :: 2]
-        draws = np.concatenate([kept, run(plan.n_draws // 2, spacing)], axis=2)
+        more = target.frame.by_parameter(ensemble.run(plan.n_draws // 2, spacing))
+        draws = np.concatenate([draws[:, :, 1 - plan.n_draws % 2 :: 2], more], axis=2)
         report = diagnose(draws, fixed, workers)
 
-    total, target = ensemble.counts(), ensemble.target
+    total = ensemble.counts()
+    work = ("n_gradients", "n_proposals", "n_events", "rows_touched")
+    report.update({name: int(total[name]) for name in work} | target.queries())
     report.update(
         converged=goal.acceptable(report),
         spacing=spacing,
-        n_gradients=int(total["n_gradients"]),
-        n_events=int(total["n_events"]),
-        rows_touched=int(total["rows_touched"]),
         acceptance=acceptance(warm, total),
         divergences=int(total["divergences"] - warm["divergences"]),
-        subsampled=target.light is not None,
-        n_heavy_rows=target.heavy.n_rows,
     )
-    return draws, tuned, report
+    paths = recorder._paths(events) if recorder else None
+    return Run(draws.transpose(1, 2, 0), sampler, report, paths)
 
 
 def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:

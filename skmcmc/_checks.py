@@ -3,6 +3,10 @@
 from numbers import Integral, Real
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def check_number(
@@ -24,3 +28,24 @@ def check_number(
 def check_flag(value: object, name: str) -> None:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
+
+
+def check_numbers(value: ArrayLike, name: str) -> np.ndarray:
+    """The value as a float64 array, all of it finite."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite and numeric, not {value!r}.")
+    return array.astype(np.float64)
+
+
+def seed_sequence(random_state: Seed) -> np.random.SeedSequence:
+    """Entropy from anything that scikit-learn takes as a seed, or a Generator."""
+    if isinstance(random_state, Integral):
+        if random_state < 0:
+            raise ValueError(
+                f"random_state must not be negative, but is {random_state}."
+            )
+        return np.random.SeedSequence(int(random_state))
+    if not isinstance(random_state, np.random.Generator):
+        random_state = check_random_state(random_state)
+    return np.random.SeedSequence(list(random_state.bytes(16)))  # type: ignore[union-attr]

@@ -5,8 +5,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from skmcmc import BayesianLogisticRegression
+from skmcmc.samplers import SAMPLERS as KINDS
 
-SAMPLERS = ["hmc", "nuts", "zigzag"]
+SAMPLERS = [name for name, kind in KINDS.items() if not kind.biased]
+SUBSAMPLERS = [name for name, kind in KINDS.items() if kind._can_subsample]
 # In Monte Carlo standard errors. The suite makes a few thousand such comparisons.
 LIMIT = 4.5
 

@@ -10,8 +10,10 @@ from functools import cache
 import numpy as np
 import pytest
 from helpers import (
+    KINDS,
     LIMIT,
     SAMPLERS,
+    SUBSAMPLERS,
     Posterior,
     draws_of,
     fit,
@@ -26,10 +28,11 @@ from skmcmc._target import split
 from skmcmc._target.approximation import row_bounds
 from skmcmc._workers import Workers
 from skmcmc.priors import Normal
-from skmcmc.samplers import HMC, NUTS, ZigZag
+from skmcmc.samplers import BPS, HMC, MALA, NUTS, ULA, ULMC, Boomerang, Midpoint, ZigZag
 
 PRIOR_SD = 2.5
 N_DRAWS = 25_000
+EVERY_WAY = [(s, False) for s in SAMPLERS] + [(s, True) for s in SUBSAMPLERS]
 
 
 def one_coefficient():
@@ -114,11 +117,17 @@ def force_split(monkeypatch, sampler, heavy_share, **changes):
     return rows_per_test
 
 
-SUBSAMPLERS = [HMC(), HMC(n_steps=0), HMC(n_steps=3), ZigZag(), ZigZag(excess_rate=0.5)]
+SETTINGS = [KINDS[name]() for name in SUBSAMPLERS] + [
+    HMC(n_steps=0),
+    HMC(n_steps=3),
+    MALA(warm_start=True),
+    ZigZag(excess_rate=0.5),
+    BPS(1.424, "sphere"),
+]
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-@pytest.mark.parametrize("sampler", [*SUBSAMPLERS, NUTS(), "auto"], ids=str)
+@pytest.mark.parametrize("sampler", [*SETTINGS, NUTS(), "auto"], ids=str)
 def test_full_data(problem, sampler):
     model = run(problem, sampler=sampler, subsample=False)
     assert not model.diagnostics_.subsampled
@@ -126,7 +135,7 @@ def test_full_data(problem, sampler):
 
 
 @pytest.mark.parametrize("problem", [one_coefficient, rare_events, weighted])
-@pytest.mark.parametrize("sampler", SUBSAMPLERS, ids=str)
+@pytest.mark.parametrize("sampler", SETTINGS, ids=str)
 @pytest.mark.parametrize("heavy_share", [0, 0.3], ids=["light", "mixed"])
 def test_subsampled(monkeypatch, problem, sampler, heavy_share):
     force_split(monkeypatch, sampler, heavy_share)
@@ -138,11 +147,24 @@ def test_subsampled(monkeypatch, problem, sampler, heavy_share):
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
-@pytest.mark.parametrize("sampler", ["hmc", "zigzag"])
+@pytest.mark.parametrize("sampler", SUBSAMPLERS)
 def test_subsampled_as_users_ask_for_it(problem, sampler):
     model = run(problem, sampler=sampler, subsample=True)
     assert model.diagnostics_.subsampled
     assert error(problem, draws_of(model)) < LIMIT
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("kind", [ULA, ULMC, Midpoint])
+def test_biased_samplers_are_close_by_default_and_fail_at_a_large_step(problem, kind):
+    posterior, *_ = answer(problem)
+    points, mass = posterior.quadrature()
+    sd = np.sqrt(mass @ (points - mass @ points) ** 2)
+    model = run(problem, sampler=kind(), n_draws=10_000)
+    np.testing.assert_allclose(draws_of(model).std(axis=(0, 1)), sd, rtol=0.05)
+    assert "(biased)" in model.summary().caption
+    coarse = run(problem, sampler=kind(step_size=0.5 if kind is ULA else 0.9))
+    assert error(problem, draws_of(coarse)) > LIMIT
 
 
 def test_filter_really_samples_rows(monkeypatch):
@@ -171,7 +193,7 @@ def test_a_gaussian_fails(problem, gaussian):
     assert error(problem, draws) > 2 * LIMIT
 
 
-@pytest.mark.parametrize("sampler", [HMC(n_steps=3), ZigZag()], ids=str)
+@pytest.mark.parametrize("sampler", [HMC(n_steps=3), ZigZag(), BPS(), Boomerang()], ids=str)
 def test_a_broken_bound_raises(monkeypatch, sampler):
     monkeypatch.setattr(split, "row_bounds", lambda *args: row_bounds(*args) / 20)
     force_split(monkeypatch, sampler, 0)
@@ -197,11 +219,11 @@ def calibration(sample, n_rows=25, d=6):
 
 @pytest.mark.parametrize(
     ("sampler", "subsample"),
-    [("nuts", False)] + [(s, on) for s in ("hmc", "zigzag") for on in (False, True)],
+    EVERY_WAY,
 )
 def test_calibration_in_more_dimensions(monkeypatch, sampler, subsample):
     if subsample:
-        force_split(monkeypatch, HMC() if sampler == "hmc" else ZigZag(), 0.5)
+        force_split(monkeypatch, KINDS[sampler](), 0.5)
 
     def sample(posterior, seed):
         model = fit(
@@ -225,7 +247,7 @@ def test_a_gaussian_fails_calibration():
 
 @pytest.mark.parametrize(
     ("sampler", "subsample"),
-    [(s, False) for s in SAMPLERS] + [("hmc", True), ("zigzag", True)],
+    EVERY_WAY,
 )
 def test_german_credit_reference(data_folder, sampler, subsample):
     stem = data_folder / "reference" / "german_credit_numeric_logistic_regression"
@@ -246,7 +268,7 @@ def test_subsampling_keeps_a_rare_column_on_tall_data():
     X[:, 0] = np.arange(len(X)) % 3000 == 7
     y[X[:, 0] == 1] = 0
     full = fit(X, y, subsample=False, n_draws=2500)
-    for sampler in ("hmc", "zigzag"):
+    for sampler in SUBSAMPLERS:
         model = fit(X, y, sampler=sampler, n_draws=2500, random_state=1)
         assert 0 < model.diagnostics_.n_heavy_rows < 100
         assert gap_between(draws_of(model), draws_of(full)) < LIMIT

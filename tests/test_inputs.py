@@ -164,7 +164,7 @@ def test_bad_data(data, message):
         ({"sampler": ZigZag(-1)}, "excess_rate"),
         ({"sampler": HMC(2.5)}, "n_steps"),
         ({"sampler": NUTS(max_depth=99)}, "max_depth"),
-        ({"sampler": "nuts", "subsample": True}, "cannot.*hmc.*zigzag"),
+        ({"sampler": "nuts", "subsample": True}, "cannot.*hmc.*mala.*zigzag"),
         ({"subsample": 0.1}, "no rows are thrown away"),
         ({"subsample": 1}, "no rows are thrown away"),
         ({"n_chains": 0}, "n_chains"),

@@ -7,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skmcmc import _chains
 from skmcmc._target import approximation, mode
+from skmcmc.estimators import _fitting
 from skmcmc.priors import Normal
 from skmcmc.samplers import HMC, NUTS, ZigZag, _hmc, _zigzag
 
@@ -21,7 +22,7 @@ def gaussian(d, **settings):
 @pytest.mark.parametrize("excess_rate", [0, 0.7])
 def test_zigzag_flips_at_the_known_rate(excess_rate):
     model = gaussian(10, sampler=ZigZag(excess_rate), n_draws=5000)
-    time = 4 * (5000 + _zigzag.WARM_UP_DRAWS) * _zigzag.INTERVAL
+    time = 4 * (5000 + _fitting.N_WARMUP) * _zigzag.INTERVAL
     rate = model.diagnostics_.n_events / time / 10
     assert rate == pytest.approx(1 / np.sqrt(2 * np.pi) + excess_rate, rel=0.01)
 
@@ -175,7 +176,7 @@ def test_warm_start_begins_from_the_last_tuning(monkeypatch):
     X, y = simulate(100, 3)
     model = fit(X, y, sampler=HMC(16), warm_start=True)
     model.set_params(sampler="auto").fit(X, y)
-    assert tried[:2] == [16, 12]
+    assert tried[0] == 12
 
 
 def test_warm_start_survives_unlike_data():

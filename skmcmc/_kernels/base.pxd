@@ -4,7 +4,7 @@
 cdef enum:
     PANEL = 32
     BLOCK = 256  # the most rows that a likelihood is given in one call
-    MAX_LANES = 16
+    MAX_LANES = 8  # of float64
 
 # Rows whose linear predictor is eta = offset + panels @ x, and whose remainder is
 # weight * loss(eta) - linear * eta - quadratic * eta**2 / 2.
@@ -53,17 +53,19 @@ cdef class Kernels:
     cdef void transform(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                         const double* matrix, bint lower, double* out) noexcept nogil
     cdef double column_dot(self, const double* column, Py_ssize_t n, Py_ssize_t d,
-                           const double* values, const double* weight) noexcept nogil
+                           const double* values) noexcept nogil
     cdef void add_column(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          double factor, double* out) noexcept nogil
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight, double* spare,
-                       double* out) noexcept nogil
+                       const double* values, double* spare, double* out) noexcept nogil
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          const double* weight, double total) noexcept nogil
+    cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
+                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               double* out) noexcept nogil
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
                             const double* x, Py_ssize_t n_chains, double* work,
                             double* out) noexcept nogil
@@ -78,4 +80,4 @@ cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
 
 cdef inline Py_ssize_t work_size(Py_ssize_t d, Py_ssize_t n_chains) noexcept nogil:
     """Doubles of scratch space that add_potential and add_force need."""
-    return 2 * BLOCK + n_chains * d * MAX_LANES
+    return 2 * BLOCK + n_chains * d * (MAX_LANES + 1)

@@ -100,17 +100,16 @@ cdef class Kernels:
         """Panels of matrix @ row; `lower` says that the matrix is triangular."""
 
     cdef double column_dot(self, const double* column, Py_ssize_t n, Py_ssize_t d,
-                           const double* values, const double* weight) noexcept nogil:
-        """The sum of column * values * weight; `column` points into panel 0."""
+                           const double* values) noexcept nogil:
+        """The sum of column * values; `column` points into panel 0."""
 
     cdef void add_column(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          double factor, double* out) noexcept nogil:
         """out += factor * column."""
 
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight, double* spare,
-                       double* out) noexcept nogil:
-        """Add A' diag(values * weight) A to out's lower triangle, using `spare`."""
+                       const double* values, double* spare, double* out) noexcept nogil:
+        """Add A' diag(values) A to out's lower triangle, using `spare`."""
 
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
         """exp in place, for values within +-300."""
@@ -122,6 +121,11 @@ cdef class Kernels:
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          const double* weight, double total) noexcept nogil:
         """Range, weighted mean and sum of squares about it; weights sum to `total`."""
+
+    cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
+                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               double* out) noexcept nogil:
+        """The slopes of n float64 rows' remainders, from row `first`, at `eta`."""
 
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
                             const double* x, Py_ssize_t n_chains, double* work,

@@ -32,14 +32,13 @@ cdef class VectorKernels(Kernels):
                               no_offset, out + i + (d - 1) * PANEL, PANEL)
 
     cdef double column_dot(self, const double* column, Py_ssize_t n, Py_ssize_t d,
-                           const double* values, const double* weight) noexcept nogil:
-        cdef doubles total = every(0.0), part, term
+                           const double* values) noexcept nogil:
+        cdef doubles total = every(0.0), part
         cdef Py_ssize_t first, i
         for first from 0 <= first < n by PANEL:
             part = every(0.0)
             for i from 0 <= i < PANEL by LANES:
-                term = load(values + first + i) * load(weight + first + i)
-                part = fma(load(column + first * d + i), term, part)
+                part = fma(load(column + first * d + i), load(values + first + i), part)
             total = total + part
         return reduce_add(total)
 
@@ -53,13 +52,12 @@ cdef class VectorKernels(Kernels):
                 ).store_unaligned(out + first + i)
 
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                       const double* values, const double* weight, double* spare,
-                       double* out) noexcept nogil:
+                       const double* values, double* spare, double* out) noexcept nogil:
         cdef doubles factor
         cdef Py_ssize_t first, i, j, k
         for first from 0 <= first < n by PANEL:
             for i from 0 <= i < PANEL by LANES:
-                factor = load(values + first + i) * load(weight + first + i)
+                factor = load(values + first + i)
                 for j in range(d):
                     k = first * d + j * PANEL + i
                     (load(panels + k) * factor).store_unaligned(spare + k)
@@ -116,6 +114,12 @@ cdef class VectorKernels(Kernels):
         found.squares = reduce_add(running)
         found.many_valued = any_lane(between)
         return found
+
+    cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
+                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               double* out) noexcept nogil:
+        likelihood.slopes(eta, <double*>rows.y + first, n, out, NULL)
+        subtract_taylor(rows, first, n, eta, out, out)
 
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
                             const double* x, Py_ssize_t n_chains, double* work,

@@ -27,24 +27,32 @@ cdef inline void add_block_potential(
         ) - reduce_add(taylor)
 
 
+cdef inline void subtract_taylor(
+    const RowSet* rows, Py_ssize_t first, Py_ssize_t n, const floating* eta,
+    const floating* slope, floating* out
+) noexcept nogil:
+    """From the slopes of the rows' losses to those of their remainders."""
+    cdef const floating* weight = <floating*>rows.weight + first
+    cdef const floating* linear = <floating*>rows.linear + first
+    cdef const floating* quadratic = <floating*>rows.quadratic + first
+    cdef batch[floating] taylor
+    cdef Py_ssize_t i
+    for i from 0 <= i < n by LANES * sizeof(double) // sizeof(floating):
+        taylor = fma(load(quadratic + i), load(eta + i), load(linear + i))
+        fma(load(weight + i), load(slope + i), -taylor).store_unaligned(out + i)
+
+
 cdef inline void add_block_force(
     const RowSet* rows, Likelihood likelihood, Py_ssize_t first, Py_ssize_t n,
     const float* x, int count, float* eta, float* sums
 ) noexcept nogil:
     cdef Py_ssize_t d = rows.n_columns, i, k
     cdef const float* panels = <float*>rows.panels + first * d
-    cdef const float* weight = <float*>rows.weight + first
-    cdef const float* linear = <float*>rows.linear + first
-    cdef const float* quadratic = <float*>rows.quadratic + first
     cdef float* slope = eta + 2 * BLOCK
-    cdef floats taylor
     multiply_panels(panels, n, d, x, count, <float*>rows.offset + first, eta)
     for k in range(count):
         likelihood.rough_slopes(eta + k * n, <float*>rows.y + first, n, slope)
-        for i from 0 <= i < n by 2 * LANES:
-            taylor = fma(load(quadratic + i), load(eta + k * n + i), load(linear + i))
-            taylor = fnma(load(weight + i), load(slope + i), taylor)
-            taylor.store_unaligned(eta + k * n + i)
+        subtract_taylor(rows, first, n, eta + k * n, slope, eta + k * n)
     for i from 0 <= i < n by PANEL:
         transposed_tile(panels + i * d, d, eta + i, n, count, sums)
 
@@ -88,4 +96,4 @@ cdef void add_force(
                 add_block_force(rows, likelihood, first, n, position + k * d, 1, eta,
                                 sums + k * d * lanes)
     for k in range(n_chains * d):
-        out[k] += reduce_add(load(sums + k * lanes))
+        out[k] -= reduce_add(load(sums + k * lanes))

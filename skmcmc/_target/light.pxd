@@ -9,9 +9,9 @@ cdef class LightRows:
     cdef Design design
     cdef readonly Py_ssize_t n_rows
     cdef readonly double total, radius
-    cdef const double[::1] cumulative, norm, anchor, origin
+    cdef const double[::1] cumulative, norm
     cdef const int64_t[::1] signposts
-    cdef const double[:, ::1] basis
+    cdef const double[:, ::1] basis, anchors
     cdef const double[:, :, ::1] to_coefficients
 
 
@@ -24,6 +24,7 @@ cdef class LightStream:
     cdef int64_t picks[2 * PANEL]  # the panel's rows, then the next panel's
     cdef bint started
     cdef double bound[PANEL]
+    cdef double at_origin[PANEL]
     cdef double along[2 * PANEL]
 
     cdef void aim(self, const double* first, const double* second) noexcept nogil

@@ -1,6 +1,7 @@
 """The rows that are only ever sampled, each in proportion to its bound."""
 
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from .._kernels.base cimport PANEL, padded, prefetch
 from .design cimport Block
@@ -22,7 +23,9 @@ cdef class LightRows:
 
     def __init__(self, approximation, bounds, norm, heavy, double radius):
         self.design = approximation.design
-        self.anchor, self.origin = approximation.anchor, approximation.origin
+        self.anchors = np.array(
+            [approximation.anchor, approximation.origin @ approximation.basis]
+        )
         self.basis, self.norm, self.radius = approximation.basis, norm, radius
         self.n_rows = len(bounds) - len(heavy)
 
@@ -60,7 +63,8 @@ cdef class LightStream:
 
     Rows do not depend on the chain's state, so they can be drawn ahead. For the
     panel's row i: block.eta, slope and curvature are at the anchor, bound[i] is its c,
-    and along[i], along[PANEL + i] are its products with the two aimed vectors.
+    at_origin[i] its product with the origin, and along[i] and along[PANEL + i] those
+    with the two aimed vectors.
     """
 
     def __init__(self, LightRows rows):
@@ -132,9 +136,11 @@ cdef class LightStream:
 
     cdef void expand(self) noexcept nogil:
         self.rows.design.kernels.multiply(
-            self.block.panels, PANEL, self.directions.shape[1], &self.rows.anchor[0], 1,
-            NULL, self.block.eta,
+            self.block.panels, PANEL, self.directions.shape[1],
+            &self.rows.anchors[0, 0], 2, NULL, self.along,
         )
+        memcpy(self.block.eta, self.along, PANEL * sizeof(double))
+        memcpy(self.at_origin, self.along + PANEL, PANEL * sizeof(double))
         self.rows.design.likelihood.slopes(
             self.block.eta, self.block.y, PANEL, self.block.slope, self.block.curvature
         )

@@ -56,14 +56,17 @@ def expand(Design design, const double[::1] point, const double[:, ::1] basis,
             design.likelihood.slopes(
                 block.eta, block.y, block.n, block.slope, block.curvature
             )
+            for j in range(block.n):
+                block.slope[j] *= block.weight[j]
+                block.curvature[j] *= block.weight[j]
             panels = in_basis(design, block, matrix, True)
             for j in range(d):
                 out[1 + j] += design.kernels.column_dot(
-                    panels + j * PANEL, block.n, d, block.slope, block.weight
+                    panels + j * PANEL, block.n, d, block.slope
                 )
             if with_hessian:
                 design.kernels.add_gram(
-                    panels, block.n, d, block.curvature, block.weight,
+                    panels, block.n, d, block.curvature,
                     block.panels if matrix else block.spare, &out[1 + d],
                 )
     return sums

@@ -85,7 +85,6 @@ def sweep(Likelihood likelihood, const double[:, :, ::1] panels,
                 tilt(kernels, likelihood, &terms[0, first + i], stride,
                      &sites[0, first + i], mean + i, sd + i, shift + i, ratio + i)
             for i in range(n):
-                block.weight[i] = 1
                 change[0, first + i] = change[1, first + i] = 0
                 if sd[i] > 1e-100:
                     extra = (1 / ratio[i] - 1) / (sd[i] * sd[i])
@@ -94,9 +93,6 @@ def sweep(Likelihood likelihood, const double[:, :, ::1] panels,
                     )
                     change[1, first + i] = extra
             for j in range(d):
-                out[j] += kernels.column_dot(
-                    rows + j * PANEL, n, d, &change[0, first], block.weight
-                )
-            kernels.add_gram(rows, n, d, &change[1, first], block.weight, block.spare,
-                             &out[d])
+                out[j] += kernels.column_dot(rows + j * PANEL, n, d, &change[0, first])
+            kernels.add_gram(rows, n, d, &change[1, first], block.spare, &out[d])
     return sums

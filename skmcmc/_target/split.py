@@ -8,8 +8,8 @@ from .._workers import Workers
 from . import costs
 from .approximation import Approximation, row_bounds
 from .light import LightRows
+from .regression import Regression
 from .rows import Rows
-from .target import Target
 
 ROUNDING_MARGIN = 1 + 1e-6
 MAX_NOISE = 0.01
@@ -34,12 +34,26 @@ def typical_distance(approximation: Approximation) -> float:
     return float(np.sqrt(len(origin) + origin @ origin))
 
 
+def metropolis_demand(
+    approximation: Approximation, step_length: float, guided: bool
+) -> Demand:
+    """The demand of the Metropolis filter, for proposals that move about this far."""
+    distance = typical_distance(approximation)
+    return Demand(
+        heavy_cost=costs.heavy_row(len(approximation.origin)),
+        light_visits=(distance + 0.6) ** 2 * min(step_length / 2, (distance + 0.6) / 5),
+        light_noise=1.4 / distance**3,
+        radius=distance + 4,
+        guided=guided,
+    )
+
+
 def build_target(
     approximation: Approximation,
     demand: Demand,
     subsample: bool | str,
     workers: Workers,
-) -> Target:
+) -> Regression:
     """Make light the rows for which that pays.
 
     With subsample=True it pays if it saves visits to rows; with "auto", time.
@@ -70,6 +84,6 @@ def build_target(
     guide = None
     if demand.guided:
         guide = Rows(approximation.guide, approximation, np.float32, workers)
-    return Target(
+    return Regression(
         approximation, Rows(design, approximation, np.float64, workers), light, guide
     )

@@ -1,16 +1,30 @@
-from .._kernels.base cimport Kernels, Likelihood
 from .light cimport LightRows
-from .rows cimport Rows
+
+
+cdef class Probe:
+    cdef Py_ssize_t d
+    cdef const double* x
+    cdef const double* v
+    cdef double rows_touched, n_gradients
+
+    cdef void moved(self) noexcept nogil
+    cdef void turned(self) noexcept nogil
+    cdef void flipped(self, Py_ssize_t j) noexcept nogil
+    cdef void advanced(self, double time) noexcept nogil
+    cdef void rotated(self, double cosine, double sine) noexcept nogil
+    cdef double partial(self, Py_ssize_t j) noexcept nogil
+    cdef double slope(self) noexcept nogil
+    cdef void gradient(self, double* out) noexcept nogil
 
 
 cdef class Target:
-    cdef readonly Py_ssize_t n_dimensions
-    cdef readonly const double[::1] origin, pull, curvature
-    cdef readonly bint skewed
-    cdef readonly Rows heavy, guide
+    cdef readonly Py_ssize_t n_dimensions, n_exact_rows, n_guide_rows
+    cdef readonly const double[::1] origin
     cdef readonly LightRows light
-    cdef readonly Likelihood likelihood
-    cdef Kernels kernels
+    cdef public bint whitened, skewed
+    cdef public object frame, starts
+    cdef readonly object error
+    cdef bint failed
 
     cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
                         double* out) noexcept nogil

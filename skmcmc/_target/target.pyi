@@ -1,23 +1,20 @@
 from numpy import ndarray
 
-from .._kernels import Likelihood
-from .approximation import Approximation
+from .frame import Frame
 from .light import LightRows
-from .rows import Rows
+from .symmetric import Symmetric
 
 class Target:
     n_dimensions: int
+    whitened: bool
     skewed: bool
-    pull: ndarray
-    curvature: ndarray
-    heavy: Rows
-    guide: Rows
+    frame: Frame
+    starts: ndarray | None
     light: LightRows | None
-    likelihood: Likelihood
-    def __init__(
-        self,
-        approximation: Approximation,
-        heavy: Rows,
-        light: LightRows | None,
-        guide: Rows | None,
-    ) -> None: ...
+    n_exact_rows: int
+    error: BaseException | None
+    def hessian_bounds(self) -> tuple[Symmetric, Symmetric]: ...
+    def stiffness(self) -> float: ...
+    def costs(self) -> tuple[float, float]: ...
+    def queries(self) -> dict[str, int]: ...
+    def fail(self, error: BaseException) -> None: ...

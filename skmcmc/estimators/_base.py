@@ -1,6 +1,5 @@
 """What every estimator does, whatever its likelihood."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
@@ -9,25 +8,24 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
-from .._chains import Plan, check_sampler
-from .._checks import check_flag, check_number
+from .._chains import Plan, Run
+from .._checks import Seed, check_flag, check_number, seed_sequence
 from .._kernels import Likelihood
 from .._target.design import Design
+from ..posterior.diagnostics import warn_unless_converged
 from ..posterior.summary import Summary, summarise
 from ..priors import Normal
 from ..priors._normal import check_prior
 from ..priors._units import Priors
 from ..samplers import Sampler
-from . import _fitting, _inputs
-from ._inputs import Seed
+from . import _inputs
+from ._fitting import Fitting
 
 PICKLE_FORMAT = 1
-MAX_STORED_VALUES = 2**28
 
 
 class BayesianGLM(BaseEstimator, ABC):
@@ -70,45 +68,27 @@ class BayesianGLM(BaseEstimator, ABC):
             raise
         return self
 
-    def _plan(self) -> Plan:
-        sampler = check_sampler(self.sampler, self.subsample)
-        check_flag(self.warm_start, "warm_start")
-        check_number(self.n_chains, "n_chains", 1, 1024, whole=True)
-        check_number(self.n_draws, "n_draws", 4, MAX_STORED_VALUES, whole=True)
-        if self.min_ess is not None:
-            check_number(self.min_ess, "min_ess", 0, np.inf)
-        if self.n_jobs is not None:
-            check_number(self.n_jobs, "n_jobs", -4096, 4096, whole=True)
-        seeds = _inputs.seed_sequence(self.random_state).spawn(self.n_chains)
-        return Plan(
-            sampler=sampler,
-            subsample="auto" if self.subsample == "auto" else bool(self.subsample),
-            n_draws=int(self.n_draws),
-            min_ess=self.min_ess,
-            generators=[np.random.SFC64(seed) for seed in seeds],
-            previous=getattr(self, "sampler_", None) if self.warm_start else None,
+    def _fitting(self) -> Fitting:
+        for name in ("fit_intercept", "center_intercept", "warm_start"):
+            check_flag(getattr(self, name), name)
+        plan = Plan(
+            self.sampler, self.n_chains, self.n_draws, self.min_ess, self.n_jobs,
+            self.random_state,
         )
-
-    def _priors(self) -> Priors:
-        check_flag(self.fit_intercept, "fit_intercept")
-        check_flag(self.center_intercept, "center_intercept")
-        return Priors(
+        priors = Priors(
             check_prior(self.prior, "prior"),
             check_prior(self.intercept_prior, "intercept_prior"),
             bool(self.fit_intercept),
             bool(self.center_intercept),
         )
+        last = vars(self) if self.warm_start else {}
+        return Fitting(plan, priors, self.subsample, last.get("_mode"), last.get("sampler_"))
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
-        plan, priors = self._plan(), self._priors()
+        fitting = self._fitting()
         X, y = _inputs.read(self, X, y, reset=True)
         X = _inputs.dense(X)
-        n_values = int(self.n_chains) * plan.n_draws * (X.shape[1] + 1)
-        if n_values > MAX_STORED_VALUES:
-            raise ValueError(
-                f"The draws would take {n_values * 8 / 2**30:.1f} GiB, and the limit "
-                f"is {MAX_STORED_VALUES * 8 / 2**30:g}. Lower n_draws or n_chains."
-            )
+        fitting.plan.check_size(X.shape[1] + 1)
         weight = _inputs.check_weights(sample_weight, len(X))
         design = Design(X, self._encode(np.asarray(y)), self._likelihood, weight)
         names = self._feature_names()
@@ -116,32 +96,20 @@ class BayesianGLM(BaseEstimator, ABC):
             _inputs.check_values(X, names)
             design = design.take(np.flatnonzero(weight))
 
-        last_mode = getattr(self, "_mode", None) if self.warm_start else None
-        job = partial(_fitting.fit, design, names, priors, plan, last_mode)
-        self._store(_workers.run(job, self.n_jobs))
-        self._warn()
+        run, self._mode = _workers.run(partial(fitting.run, design, names), self.n_jobs)
+        self._store(run)
+        warn_unless_converged(self.diagnostics_, "a narrower prior", stacklevel=4)
 
-    def _store(self, fit: _fitting.Fit) -> None:
-        coef = np.ascontiguousarray(fit.draws[:, :, -self.n_features_in_ :])
-        intercept = fit.draws[:, :, : -self.n_features_in_].sum(axis=2)
+    def _store(self, run: Run) -> None:
+        coef = np.ascontiguousarray(run.draws[:, :, -self.n_features_in_ :])
+        intercept = run.draws[:, :, : -self.n_features_in_].sum(axis=2)
         self.posterior_ = {"coef": coef, "intercept": intercept}
-        self.coef_ = fit.draws.mean(axis=(0, 1))[None, -self.n_features_in_ :]
+        self.coef_ = run.draws.mean(axis=(0, 1))[None, -self.n_features_in_ :]
         self.intercept_ = np.array([intercept.mean()])
-        self.sampler_, self.diagnostics_ = fit.sampler, fit.diagnostics
-        self._mode = fit.mode
-
-    def _warn(self) -> None:
-        report = self.diagnostics_
-        if not report.converged:
-            ess = np.minimum(report.ess_bulk, report.ess_tail)
-            warnings.warn(
-                f"The chains have not converged: the least ESS is {ess.min():.0f} "
-                f"({report.parameters[ess.argmin()]!r}) and the largest R-hat "
-                f"{report.r_hat.max():.3f}. Try more n_draws, a narrower prior, or "
-                "another sampler, such as 'nuts'.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+        self.sampler_, self.diagnostics_ = run.sampler, run.diagnostics
+        vars(self).pop("paths_", None)
+        if run.paths:
+            self.paths_ = run.paths
 
     def _feature_names(self) -> list[str]:
         if hasattr(self, "feature_names_in_"):
@@ -181,7 +149,7 @@ class BayesianGLM(BaseEstimator, ABC):
                     f"n_samples is {n_samples}, but only {n_stored} draws are stored. "
                     "Fit with a larger n_draws."
                 )
-            rng = np.random.default_rng(_inputs.seed_sequence(random_state))
+            rng = np.random.default_rng(seed_sequence(random_state))
             chosen = rng.choice(n_stored, n_samples, replace=False)
         return {
             name: draws.reshape(n_stored, *draws.shape[2:])[chosen]
@@ -201,17 +169,7 @@ class BayesianGLM(BaseEstimator, ABC):
             Names for the columns, in place of those seen in `fit`.
         """
         check_is_fitted(self)
-        check_number(level, "level", 0.001, 1)
-        report = self.diagnostics_
-        n_chains, n_draws = self.posterior_["intercept"].shape
-        caption = (
-            f"{type(self).__name__}: {n_chains} x {n_draws} draws by "
-            f"{type(self.sampler_).__name__}, "
-            f"{'converged' if report.converged else 'NOT CONVERGED'}"
-        )
-        if report.divergences:
-            caption += f", {report.divergences} divergences"
-        names = list(report.parameters)
+        names = list(self.diagnostics_.parameters)
         if feature_names is not None:
             if len(feature_names) != self.n_features_in_:
                 raise ValueError(
@@ -219,8 +177,10 @@ class BayesianGLM(BaseEstimator, ABC):
                     f"{self.n_features_in_} columns."
                 )
             names[-self.n_features_in_ :] = map(str, feature_names)
-        draws = self._coefficients()[:, -len(names) :]
-        return summarise(names, draws, report, level, caption)
+        draws = np.dstack([self.posterior_["intercept"], self.posterior_["coef"]])
+        return summarise(
+            names, draws[:, :, -len(names) :], self.diagnostics_, self.sampler_._label(), level
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         state = {**super().__getstate__(), "_format": PICKLE_FORMAT}

@@ -1,14 +1,13 @@
 """Checks of the data that users pass, with errors that name the cause."""
 
 import warnings
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._target.columns import Columns
@@ -18,7 +17,6 @@ MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay fini
 MAX_TOTAL_WEIGHT = 1e12
 MAX_SPARSE_ENTRIES = 2**29
 
-Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool) -> Any:
@@ -123,14 +121,3 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | 
     return None if (weight == 1).all() else weight
 
 
-def seed_sequence(random_state: Seed) -> np.random.SeedSequence:
-    """Entropy from anything that scikit-learn takes as a seed, or a Generator."""
-    if isinstance(random_state, Integral):
-        if random_state < 0:
-            raise ValueError(
-                f"random_state must not be negative, but is {random_state}."
-            )
-        return np.random.SeedSequence(int(random_state))
-    if not isinstance(random_state, np.random.Generator):
-        random_state = check_random_state(random_state)
-    return np.random.SeedSequence(list(random_state.bytes(16)))  # type: ignore[union-attr]

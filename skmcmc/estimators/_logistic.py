@@ -10,13 +10,13 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from .. import _workers
+from .._checks import Seed
 from .._kernels import LOGISTIC
 from .._kernels.base import PANEL_ROWS
 from .._target import passes
 from ..priors import Normal
 from ..samplers import Sampler
 from ._base import BayesianGLM
-from ._inputs import Seed
 from ._labels import encode_binary
 
 ENTRIES_PER_TASK = 2**25
@@ -28,9 +28,11 @@ class BayesianLogisticRegression(ClassifierMixin, BayesianGLM):
 
     Parameters
     ----------
-    sampler : {"auto", "hmc", "nuts", "zigzag"} or Sampler, default="auto"
-        "auto" is HMC, or NUTS where HMC's warm-up accepts too little. An object
-        from `skmcmc.samplers` sets a sampler's own options.
+    sampler : str or Sampler, default="auto"
+        "auto" is HMC, or NUTS where HMC's warm-up accepts too little. The exact ones
+        are "hmc", "nuts", "mala", "mrw", "zigzag", "bps" and "boomerang"; the others
+        "ula" (biased), "ulmc" (biased) and "midpoint" (biased). An object from
+        `skmcmc.samplers` sets a sampler's own options.
     subsample : bool or "auto", default="auto"
         Whether a step looks at only a few rows. It never changes the distribution
         of the draws. "auto" does so where that is predicted to be faster.
@@ -72,6 +74,8 @@ class BayesianLogisticRegression(ClassifierMixin, BayesianGLM):
         the work done.
     sampler_ : Sampler
         The sampler that ran, with its tuned settings.
+    paths_ : list of Path
+        Only if the sampler has ``keep_path=True``.
     n_features_in_ : int
     feature_names_in_ : array of shape (n_features,)
         Only if X had column names.

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
 import numpy as np
+from sklearn.utils import Bunch
+
+from .._checks import check_number
 
 FORMATS = {"ess_bulk": ".0f", "ess_tail": ".0f", "r_hat": ".3f"}
 
@@ -62,13 +65,15 @@ class Summary(Mapping[str, np.ndarray]):
 
 
 def summarise(
-    names: Sequence[str],
-    draws: np.ndarray,
-    diagnostics: Mapping[str, np.ndarray],
-    level: float,
-    caption: str,
+    names: Sequence[str], draws: np.ndarray, diagnostics: Bunch, sampler: str, level: float
 ) -> Summary:
-    """Summarise draws shaped (draw, parameter), with a central interval."""
+    """Summarise draws shaped (chain, draw, parameter), with a central interval."""
+    check_number(level, "level", 0.001, 1)
+    caption = f"{draws.shape[0]} x {draws.shape[1]} draws by {sampler}: "
+    caption += "converged" if diagnostics.converged else "NOT CONVERGED"
+    if diagnostics.divergences:
+        caption += f", {diagnostics.divergences} divergences"
+    draws = draws.reshape(-1, len(names))
     columns = {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1)}
     for share in (0.5 - level / 2, 0.5, 0.5 + level / 2):
         columns[f"{100 * share:g}%"] = np.quantile(draws, share, axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from .._checks import check_flag
+from .._checks import check_flag, check_numbers
 
 
 class Normal(BaseEstimator):
@@ -52,14 +52,12 @@ class Normal(BaseEstimator):
 
 
 def _numbers(value: ArrayLike, name: str, size: int) -> np.ndarray:
-    array = np.asarray(value)
-    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
-        raise ValueError(f"{name} must be finite and numeric, not {value!r}.")
+    array = check_numbers(value, name)
     if array.shape not in [(), (size,)]:
         raise ValueError(
             f"{name} must be one number or {size} of them, not shape {array.shape}."
         )
-    return np.full(size, array, dtype=np.float64)
+    return np.full(size, array)
 
 
 def check_prior(prior: object, name: str) -> Normal:

@@ -1,6 +1,6 @@
 from numpy.random cimport bitgen_t
 
-from .._target.target cimport Target
+from .._target.target cimport Probe, Target
 
 # One chain's running totals; _chains.COUNTS names them in this order.
 cdef struct Counts:
@@ -19,8 +19,19 @@ cdef class Chains:
     cdef double* work
     cdef Counts* count
     cdef bint bound_broken
+    cdef public double step_size
 
     cdef double* allocate(self, Py_ssize_t size) except NULL
     cdef bint halted(self) noexcept nogil
+    cdef void count_forces(self, Py_ssize_t n_forces) noexcept nogil
     cdef void prepare(self) noexcept nogil
     cdef void transition(self) noexcept nogil
+    cdef double uniform(self, Py_ssize_t k=*) noexcept nogil
+
+
+cdef class ProbedChain(Chains):
+    cdef Probe probe
+    cdef readonly object velocity
+    cdef double* v
+
+    cdef void tally(self) noexcept nogil

@@ -9,6 +9,7 @@ COUNTS: tuple[str, ...]
 
 class Chains:
     n_chains: int
+    step_size: float
     position: ndarray
     counts: ndarray
     def __init__(

@@ -45,7 +45,8 @@ cdef class Chains:
             self.rng[k] = <bitgen_t*>PyCapsule_GetPointer(
                 generators[k].capsule, "BitGenerator"
             )
-            scatter(target, self.rng[k], self.work, self.x + k * self.d)
+            if target.starts is None:
+                scatter(target, self.rng[k], self.work, self.x + k * self.d)
 
     cdef double* allocate(self, Py_ssize_t size) except NULL:
         """Zeroed memory that lives as long as the chains do."""
@@ -54,7 +55,16 @@ cdef class Chains:
         return <double*>cnp.PyArray_DATA(array)
 
     cdef bint halted(self) noexcept nogil:
-        return self.bound_broken or (<flag*>&self.stop[0])[0]
+        return self.bound_broken or self.target.failed or (<flag*>&self.stop[0])[0]
+
+    cdef double uniform(self, Py_ssize_t k=0) noexcept nogil:
+        return self.rng[k].next_double(self.rng[k].state)
+
+    cdef void count_forces(self, Py_ssize_t n_forces) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.n_chains):
+            self.count[k].n_gradients += n_forces
+            self.count[k].rows_touched += n_forces * self.target.n_guide_rows
 
     cdef void prepare(self) noexcept nogil:
         """Bring what is kept up to date with `position`."""
@@ -69,16 +79,33 @@ cdef class Chains:
             self.prepare()
             for draw in range(out.shape[1]):
                 for _ in range(spacing):
-                    if not self.halted():
-                        self.transition()
+                    if self.halted():
+                        break
+                    self.transition()
                 for k in range(self.n_chains):
                     memcpy(&out[k, draw, 0], self.x + k * self.d,
                            self.d * sizeof(double))
         if self.bound_broken:
-            raise RuntimeError(
-                "A rate passed its proved bound, so the draws would not be exact. "
-                "This is a bug in skmcmc: please report it."
-            )
+            self.target.fail(self.target.broken_bound())
+        if self.target.failed:
+            raise self.target.error
+
+
+cdef class ProbedChain(Chains):
+    """One chain with a velocity, and exact derivatives from its own Probe."""
+
+    def __init__(self, Target target, generators, stop):
+        super().__init__(target, generators, stop)
+        self.velocity = aligned_zeros((self.d,))
+        self.v = <double*>cnp.PyArray_DATA(self.velocity)
+        self.probe = target.probe()
+        self.probe.x, self.probe.v = self.x, self.v
+
+    cdef void tally(self) noexcept nogil:
+        """Move the probe's counts to the chain's."""
+        self.count.rows_touched += self.probe.rows_touched
+        self.count.n_gradients += self.probe.n_gradients
+        self.probe.rows_touched = self.probe.n_gradients = 0
 
 
 cdef void scatter(Target target, bitgen_t* rng, double* work, double* x) noexcept:

@@ -5,9 +5,8 @@ from typing import Self
 import numpy as np
 
 from .._checks import check_number
-from .._target import costs
 from .._target.approximation import Approximation
-from .._target.split import Demand, typical_distance
+from .._target.split import Demand, metropolis_demand
 from .._target.target import Target
 from .._workers import Workers
 from ._base import Generators, Sampler
@@ -17,41 +16,41 @@ from ._hmc_chains import HMCChains
 # One step is left out: it makes a larger energy error than none.
 LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 TRIAL_TRANSITIONS = 80
+MAX_STEPS = 1024
 
 
 class HMC(Sampler):
     """Split Hamiltonian Monte Carlo (Shahbaba, Lan, Johnson and Neal, 2014). Exact.
 
-    It moves through the posterior's Gaussian part in closed form and takes numerical
-    steps only for the rest.
+    It moves through the target's Gaussian part in closed form and takes numerical
+    steps only for the rest. Without preconditioning it is plain leapfrog HMC.
 
     Parameters
     ----------
-    n_steps : int or None, default=None
+    n_steps : int, default=None
         Force evaluations in a trajectory. 0 proposes independent draws from the
         Gaussian part, with a short trajectory now and then to reach the tails. None
         picks the count with the most effective draws for the work.
+    step_size : float, default=None
+        None shares a little over a quarter turn among the steps; or, without
+        preconditioning, is tuned until 75% of proposals are accepted.
     """
 
     __module__ = "skmcmc.samplers"
 
-    def __init__(self, n_steps: int | None = None) -> None:
+    def __init__(
+        self, n_steps: int | None = None, step_size: float | None = None
+    ) -> None:
         self.n_steps = n_steps
+        self.step_size = step_size
 
     def _check(self) -> None:
+        super()._check()
         if self.n_steps is not None:
-            check_number(self.n_steps, "n_steps", 0, 1024, whole=True)
+            check_number(self.n_steps, "n_steps", 0, MAX_STEPS, whole=True)
 
     def _demand(self, approximation: Approximation) -> Demand:
-        distance = typical_distance(approximation)
-        return Demand(
-            heavy_visits=1,
-            heavy_cost=costs.heavy_row(len(approximation.origin)),
-            light_visits=(distance + 0.6) ** 3 / 5,
-            light_noise=1.4 / distance**3,
-            radius=distance + 4,
-            guided=True,
-        )
+        return metropolis_demand(approximation, np.inf, guided=True)
 
     def _start(
         self,
@@ -60,49 +59,29 @@ class HMC(Sampler):
         workers: Workers,
         previous: Self | None = None,
     ) -> tuple[Ensemble[HMCChains], Self]:
-        ensemble = hmc_ensemble(target, generators, workers)
-        n_steps = self.n_steps
-        if n_steps is None:
+        ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+        n_steps, step = self.n_steps, self.step_size
+        if step is None and not target.whitened:
+            ensemble.set("n_steps", n_steps or 8)
+            step = ensemble.tune_step(target.n_dimensions**-0.25, 0.75, 2, 15)
+        if n_steps is None and step:
+            n_steps = int(min(np.ceil(np.pi / 2 / step), MAX_STEPS))
+        elif n_steps is None:
             guess = 4 if target.skewed else 0
             n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
-        else:
-            _trial(ensemble, n_steps)
-        return ensemble, type(self)(n_steps)
-
-
-def hmc_ensemble(
-    target: Target, generators: Generators, workers: Workers
-) -> Ensemble[HMCChains]:
-    """Chains in as few lockstep groups as keep every thread busy."""
-    size = -(-len(generators) // workers.n_threads)
-    groups = [
-        HMCChains(target, generators[first : first + size], workers.stop)
-        for first in range(0, len(generators), size)
-    ]
-    return Ensemble(target, groups, workers)
-
-
-def set_steps(ensemble: Ensemble[HMCChains], n_steps: int) -> None:
-    for group in ensemble.groups:
-        group.n_steps = n_steps
+        ensemble.set("n_steps", n_steps)
+        ensemble.set("step_size", step or 0)
+        return ensemble, self._with(n_steps=n_steps, step_size=step)
 
 
 def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:
-    set_steps(ensemble, n_steps)
-    return ensemble.warm_up(max(TRIAL_TRANSITIONS // ensemble.edges[-1], 20))
+    ensemble.set("n_steps", n_steps)
+    return ensemble.warm_up(max(TRIAL_TRANSITIONS // ensemble.n_chains, 20))
 
 
 def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     """Climb the ladder from just below `guess`, while more steps could still pay."""
-    target = ensemble.target
-    d, n_rows = target.n_dimensions, target.heavy.n_rows
-    fixed = n_rows * costs.heavy_row(d)
-    if target.light is not None:
-        n_rows += target.light.n_rows
-        fixed += target.light.total * d**1.5 / 4 * costs.light_row(d)
-    fixed += costs.draw(n_rows, d)
-    step = costs.step(d) + target.guide.n_rows * costs.guide_row(d)
-
+    fixed, step = ensemble.target.costs()
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
         cost = fixed + n_steps * step
@@ -113,6 +92,5 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
         rate = accepted ** (2.5 if n_steps else 4) / cost
         if rate >= best_rate:
             best, best_rate, best_accepted = n_steps, rate, accepted
-    set_steps(ensemble, best)
     ensemble.accepted = best_accepted
     return best

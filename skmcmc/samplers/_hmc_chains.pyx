@@ -1,11 +1,12 @@
-"""Split HMC's trajectories, for several chains in lockstep."""
+"""HMC's trajectories, for several chains in lockstep."""
 
-from libc.math cimport M_PI, cos, sin
+from libc.math cimport M_PI
 from libc.string cimport memcpy
 from numpy.random.c_distributions cimport random_standard_normal_fill
 
+from .._kernels.short cimport dot
 from .._target.target cimport Target
-from ._integrator cimport dot, push, rotate
+from ._integrator cimport Drift, drift, drift_for, kick, twice
 from ._metropolis cimport MetropolisChains
 
 # A quarter turn gives an independent draw from N(0, I). A little more makes up for
@@ -19,33 +20,30 @@ cdef Py_ssize_t GUIDED_EVERY = 6, GUIDED_STEPS = 3
 
 
 cdef class HMCChains(MetropolisChains):
-    """Each step is half a rotation, a kick, and half a rotation.
-
-    With no steps, the proposal is one rotation.
-    """
+    """With no `step_size`, the steps share out one turn. With no steps, the proposal
+    is that turn alone."""
 
     cdef public Py_ssize_t n_steps
     cdef Py_ssize_t n_proposed
     cdef double* velocity
     cdef double* force
-    cdef double* angle
-    cdef double* cosine
-    cdef double* sine
+    cdef double* time
+    cdef Drift* half
 
     def __init__(self, Target target, generators, stop):
         super().__init__(target, generators, stop)
         self.velocity = self.allocate(self.n_chains * self.d)
         self.force = self.allocate(self.n_chains * self.d)
-        self.angle = self.allocate(self.n_chains)
-        self.cosine = self.allocate(self.n_chains)
-        self.sine = self.allocate(self.n_chains)
+        self.time = self.allocate(self.n_chains)
+        self.half = <Drift*>self.allocate(self.n_chains * sizeof(Drift))
 
     cdef void propose(self) noexcept nogil:
-        cdef Py_ssize_t d = self.d, n_chains = self.n_chains, k, step
+        cdef Py_ssize_t d = self.d, n_chains = self.n_chains, n_steps = self.n_steps
+        cdef Py_ssize_t k, step
+        cdef bint split = self.target.whitened
         cdef double* x = self.proposal
         cdef double* v = self.velocity
-        cdef Py_ssize_t n_steps = self.n_steps
-        cdef double u, c, s
+        cdef double u
         self.n_proposed += 1
         if n_steps == 0 and self.n_proposed % GUIDED_EVERY == 0:
             n_steps = GUIDED_STEPS
@@ -53,28 +51,21 @@ cdef class HMCChains(MetropolisChains):
         for k in range(n_chains):
             random_standard_normal_fill(self.rng[k], d, v + k * d)
             self.log_ratio[k] = 0.5 * dot(v + k * d, v + k * d, d)
-            u = self.rng[k].next_double(self.rng[k].state)
-            if u < SHORT_SHARE:
-                u = (u / SHORT_SHARE) ** 2
-            else:
-                u = 1 + JITTER * (2 * u - 1)
-            self.angle[k] = TURN * u / max(n_steps, 1)
-            u = self.angle[k] / 2 if n_steps else self.angle[k]
-            self.cosine[k], self.sine[k] = cos(u), sin(u)
-            rotate(x + k * d, v + k * d, d, self.cosine[k], self.sine[k])
+            u = self.uniform(k)
+            u = (u / SHORT_SHARE) ** 2 if u < SHORT_SHARE else 1 + JITTER * (2 * u - 1)
+            self.time[k] = u * (self.step_size or TURN / max(n_steps, 1))
+            self.half[k] = drift_for(self.time[k] / (2 if n_steps else 1), split)
+            drift(x + k * d, v + k * d, d, self.half[k])
 
         for step in range(n_steps):
             if self.halted():
                 break
             self.target.force(x, n_chains, self.work, self.force)
             for k in range(n_chains):
-                push(x + k * d, v + k * d, self.force + k * d, d, self.angle[k])
-                c, s = self.cosine[k], self.sine[k]
-                if step + 1 < n_steps:
-                    c, s = c * c - s * s, 2 * c * s
-                rotate(x + k * d, v + k * d, d, c, s)
+                kick(x + k * d, v + k * d, self.force + k * d, d, self.time[k], split)
+                drift(x + k * d, v + k * d, d,
+                      twice(self.half[k]) if step + 1 < n_steps else self.half[k])
 
+        self.count_forces(n_steps)
         for k in range(n_chains):
             self.log_ratio[k] -= 0.5 * dot(v + k * d, v + k * d, d)
-            self.count[k].n_gradients += n_steps
-            self.count[k].rows_touched += n_steps * self.target.guide.n_rows

@@ -12,6 +12,7 @@ cdef class MetropolisChains(Chains):
     cdef double* ends
 
     cdef void propose(self) noexcept nogil
+    cdef void accepted(self, Py_ssize_t k) noexcept nogil
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil
     cdef double sampled(self, LightStream stream, Py_ssize_t n,
                         double reach) noexcept nogil

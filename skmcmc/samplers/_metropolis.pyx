@@ -9,10 +9,10 @@ from libc.string cimport memcpy
 from numpy.random.c_distributions cimport random_poisson
 
 from .._kernels.base cimport PANEL
+from .._kernels.short cimport dot
 from .._target.light cimport LightStream
 from .._target.target cimport Target
 from ._chains cimport Chains
-from ._integrator cimport dot
 
 cdef double HOPELESS = 6
 
@@ -76,6 +76,9 @@ cdef class MetropolisChains(Chains):
     cdef void propose(self) noexcept nogil:
         """Fill `proposal`, and `log_ratio` with log q(x | x') - log q(x' | x)."""
 
+    cdef void accepted(self, Py_ssize_t k) noexcept nogil:
+        """Chain k has moved to its proposal."""
+
     cdef void prepare(self) noexcept nogil:
         self.target.potential(self.x, self.n_chains, self.work, self.potential)
 
@@ -88,7 +91,7 @@ cdef class MetropolisChains(Chains):
         )
         for k in range(self.n_chains):
             self.count[k].n_proposals += 1
-            self.count[k].rows_touched += self.target.heavy.n_rows
+            self.count[k].rows_touched += self.target.n_exact_rows
             log_ratio = (
                 self.log_ratio[k] + self.potential[k] - self.proposed_potential[k]
             )
@@ -98,18 +101,17 @@ cdef class MetropolisChains(Chains):
                 # Delayed acceptance: the part of the ratio beyond +-HOPELESS is tested
                 # first, so that a proposal gone astray costs no light rows.
                 excess = log_ratio - min(max(log_ratio, -HOPELESS), HOPELESS)
-                if excess < 0 and (
-                    self.rng[k].next_double(self.rng[k].state) >= exp(excess)
-                ):
+                if excess < 0 and self.uniform(k) >= exp(excess):
                     continue
                 log_ratio -= excess
                 log_ratio += self.light_log_ratio(k, <LightStream>self.stream[k])
             chance = 1 if log_ratio >= 0 else exp(log_ratio)
             if chance > 0:
                 self.count[k].n_accepted += chance
-            if self.rng[k].next_double(self.rng[k].state) < chance:
+            if self.uniform(k) < chance:
                 memcpy(self.x + k * d, self.proposal + k * d, d * sizeof(double))
                 self.potential[k] = self.proposed_potential[k]
+                self.accepted(k)
 
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
         """The light rows' term. Every choice here is symmetric in the two points."""

@@ -2,8 +2,6 @@
 
 from typing import Self
 
-import numpy as np
-
 from .._checks import check_number
 from .._target.approximation import Approximation
 from .._target.split import Demand
@@ -15,8 +13,6 @@ from ._nuts_chain import NUTSChain
 
 # Three such steps pass the half turn at which a Gaussian's trajectory ends.
 LARGEST_STEP = 0.9
-N_STAGES = 10
-STAGE_TRANSITIONS = 10
 
 
 class NUTS(Sampler):
@@ -27,8 +23,8 @@ class NUTS(Sampler):
 
     Parameters
     ----------
-    step_size : float or None, default=None
-        In posterior standard deviations. None tunes it to `target_accept`.
+    step_size : float, default=None
+        None tunes it to `target_accept`.
     target_accept : float, default=0.85
         Raise it toward 1 for smaller steps, if there are divergences.
     max_depth : int, default=10
@@ -49,8 +45,7 @@ class NUTS(Sampler):
         self.max_depth = max_depth
 
     def _check(self) -> None:
-        if self.step_size is not None:
-            check_number(self.step_size, "step_size", 1e-8, np.pi / 2)
+        super()._check()
         check_number(self.target_accept, "target_accept", 0.1, 0.999)
         check_number(self.max_depth, "max_depth", 1, 15, whole=True)
 
@@ -64,18 +59,13 @@ class NUTS(Sampler):
         workers: Workers,
         previous: Self | None = None,
     ) -> tuple[Ensemble[NUTSChain], Self]:
-        chains = [
-            NUTSChain(target, [generator], workers.stop, self.max_depth)
-            for generator in generators
-        ]
-        ensemble = Ensemble(target, chains, workers)
-        step = self.step_size or (previous and previous.step_size) or LARGEST_STEP
-        for stage in range(N_STAGES):
-            for chain in chains:
-                chain.step_size = step
-            accepted = ensemble.warm_up(STAGE_TRANSITIONS)
-            if self.step_size is None and stage < N_STAGES - 1:
-                # Rejections grow about as the step squared; later stages move less.
-                ratio = (1 - self.target_accept) / (1.0001 - accepted)
-                step = min(step * ratio ** (0.7 / np.sqrt(1 + stage)), LARGEST_STEP)
-        return ensemble, type(self)(float(step), self.target_accept, self.max_depth)
+        ensemble = Ensemble(NUTSChain, target, generators, workers, self.max_depth)
+        step = self.step_size or ensemble.tune_step(
+            (previous and previous.step_size) or LARGEST_STEP,
+            self.target_accept,
+            order=2,
+            n_transitions=10,
+            largest=LARGEST_STEP if target.whitened else 1e100,
+        )
+        ensemble.set("step_size", step)
+        return ensemble, self._with(step_size=step)

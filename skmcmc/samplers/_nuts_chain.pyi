@@ -5,7 +5,6 @@ from ._base import Generators
 from ._chains import Chains
 
 class NUTSChain(Chains):
-    step_size: float
     def __init__(
         self, target: Target, generators: Generators, stop: ndarray, max_depth: int
     ) -> None: ...

@@ -1,12 +1,13 @@
-"""The multinomial No-U-Turn sampler, on split HMC's flows."""
+"""The multinomial No-U-Turn sampler, on HMC's steps."""
 
-from libc.math cimport cos, exp, fabs, log1p, sin
+from libc.math cimport exp, fabs, log1p
 from libc.string cimport memcpy
 from numpy.random.c_distributions cimport random_standard_normal_fill
 
+from .._kernels.short cimport add_scaled, dot
 from .._target.target cimport Target
 from ._chains cimport Chains
-from ._integrator cimport dot, kick, push, rotate
+from ._integrator cimport Drift, drift, drift_for, kick
 
 cdef double DIVERGENT_ENERGY = 1000
 
@@ -22,12 +23,13 @@ cdef struct Tree:
 cdef class NUTSChain(Chains):
     """One chain. A state is position and velocity, side by side."""
 
-    cdef public double step_size
+    cdef Drift half
     cdef int max_depth
     cdef Tree* trees
     cdef double* ends[2]
     cdef double* force
-    cdef double start_energy, angle, n_leaves, accepted
+    cdef double start_energy, time, accepted
+    cdef Py_ssize_t n_leaves
 
     def __init__(self, Target target, generators, stop, int max_depth):
         super().__init__(target, generators, stop)
@@ -43,9 +45,6 @@ cdef class NUTSChain(Chains):
             self.trees[k].last_velocity = self.trees[k].first_velocity + self.d
             self.trees[k].velocity_sum = self.trees[k].first_velocity + 2 * self.d
             self.trees[k].pick = self.trees[k].first_velocity + 3 * self.d
-
-    cdef inline double uniform(self) noexcept nogil:
-        return self.rng[0].next_double(self.rng[0].state)
 
     cdef void prepare(self) noexcept nogil:
         cdef Tree* whole = self.trees
@@ -63,11 +62,12 @@ cdef class NUTSChain(Chains):
         memcpy(self.ends[1], state, 2 * d * sizeof(double))
         self.start_energy = whole.potential + 0.5 * dot(state + d, state + d, d)
         self.plant(whole, state, 0)
-        self.n_leaves = self.accepted = 0
+        self.n_leaves, self.accepted = 0, 0
 
         for depth in range(self.max_depth):
             forward = self.uniform() < 0.5
-            self.angle = step if forward else -step
+            self.time = step if forward else -step
+            self.half = drift_for(self.time / 2, self.target.whitened)
             if forward != was_forward:
                 whole.first_velocity, whole.last_velocity = (
                     whole.last_velocity, whole.first_velocity
@@ -81,10 +81,8 @@ cdef class NUTSChain(Chains):
         memcpy(self.x, whole.pick, d * sizeof(double))
         self.count.n_proposals += 1
         self.count.n_accepted += self.accepted / max(self.n_leaves, 1)
-        self.count.n_gradients += self.n_leaves
-        self.count.rows_touched += self.n_leaves * (
-            self.target.heavy.n_rows + self.target.guide.n_rows
-        )
+        self.count_forces(self.n_leaves)
+        self.count.rows_touched += self.n_leaves * self.target.n_exact_rows
 
     cdef void plant(self, Tree* tree, const double* state,
                     double log_weight) noexcept nogil:
@@ -97,14 +95,13 @@ cdef class NUTSChain(Chains):
         tree.log_weight = log_weight
 
     cdef bint leaf(self, Tree* tree, double* state) noexcept nogil:
-        """Take one step of split HMC. False if it diverges."""
+        """Take one step. False if it diverges."""
         cdef Py_ssize_t d = self.d
         cdef double* v = state + d
-        cdef double cosine = cos(self.angle / 2), sine = sin(self.angle / 2)
-        rotate(state, v, d, cosine, sine)
+        drift(state, v, d, self.half)
         self.target.force(state, 1, self.work, self.force)
-        push(state, v, self.force, d, self.angle)
-        rotate(state, v, d, cosine, sine)
+        kick(state, v, self.force, d, self.time, self.half.split)
+        drift(state, v, d, self.half)
         self.target.potential(state, 1, self.work, &tree.potential)
         self.n_leaves += 1
         cdef double error = tree.potential + 0.5 * dot(v, v, d) - self.start_energy
@@ -146,7 +143,7 @@ cdef class NUTSChain(Chains):
             and heads_on(old.last_velocity, new.last_velocity, old.last_velocity,
                          new.velocity_sum, d)
         )
-        kick(old.velocity_sum, new.velocity_sum, d, 1)
+        add_scaled(old.velocity_sum, new.velocity_sum, d, 1)
         memcpy(old.last_velocity, new.last_velocity, d * sizeof(double))
         return onward
 

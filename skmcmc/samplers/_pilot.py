@@ -8,11 +8,12 @@ import numpy as np
 
 from .._target.approximation import Approximation, approximate
 from .._target.mode import Expansion
+from .._target.regression import Regression
 from .._target.rows import Rows
-from .._target.target import Target
 from .._workers import Workers
 from ._base import Generators
-from ._hmc import hmc_ensemble, set_steps
+from ._ensemble import Ensemble
+from ._hmc_chains import HMCChains
 
 EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
@@ -57,10 +58,9 @@ def _recentre(
             Rows(approximation.guide, approximation, dtype, workers)
             for dtype in (np.float64, np.float32)
         )
-        ensemble = hmc_ensemble(
-            Target(approximation, exact, None, rough), generators, workers
-        )
-        set_steps(ensemble, N_STEPS)
+        target = Regression(approximation, exact, None, rough)
+        ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+        ensemble.set("n_steps", N_STEPS)
         ensemble.warm_up(8)
         draws = ensemble.run(N_DRAWS // len(generators) + 1)
         mean = draws.mean(axis=(0, 1)).clip(-10, 10)

@@ -1,18 +1,18 @@
+from collections.abc import Callable
+
 from numpy import ndarray
 
+from .._target.symmetric import Symmetric
 from .._target.target import Target
 from ._base import Generators
-from ._chains import Chains
+from ._events import EventChain
 
-class ZigZagChain(Chains):
+class Flips(EventChain):
     def __init__(
-        self,
-        target: Target,
-        generators: Generators,
-        stop: ndarray,
-        linear: ndarray,
-        floor: ndarray,
-        excess: ndarray,
-        excess_rate: float,
-        interval: float,
+        self, target: Target, generators: Generators, stop: ndarray,
+        hessian_bounds: tuple[Symmetric, Symmetric], interval: float, excess_rate: float,
+        excess_share: Callable[[ndarray, ndarray, int], float] | None,
     ) -> None: ...
+
+class ZigZagChain(Flips): ...
+class LocalZigZagChain(Flips): ...

@@ -1,0 +1,114 @@
+"""`skmcmc.sample` with compiled functions, against nutpie on the same densities."""
+
+import numba
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+import tasks
+from measure import CORES, Run, disagreement, header, median_run, row, timed
+from numba import carray
+from numba.types import CPointer, float64, intc, void, voidptr
+from peers import nutpie_variants_for
+from scipy import LowLevelCallable
+from threadpoolctl import threadpool_limits
+
+import skmcmc
+
+
+def gaussian(d=50):
+    lags = np.abs(np.subtract.outer(np.arange(d), np.arange(d)))
+    scales = np.geomspace(0.1, 10, d)
+    precision = np.linalg.inv(0.9**lags * np.outer(scales, scales))
+
+    def potential(x):
+        return 0.5 * (x @ (precision @ x))
+
+    return d, potential, lambda x: precision @ x, potential
+
+
+def logistic():
+    X, y = tasks.load("german")
+    signed = np.column_stack([np.ones(len(X)), X]) * (1 - 2 * y)[:, None]
+    return (
+        signed.shape[1],
+        lambda x: np.log1p(np.exp(signed @ x)).sum() + x @ x / 12.5,
+        lambda x: (1 / (1 + np.exp(-(signed @ x)))) @ signed + x / 6.25,
+        lambda x: pt.softplus(pt.dot(signed, x)).sum() + x @ x / 12.5,
+    )
+
+
+def student(d=100, df=5.0):
+    return (
+        d,
+        lambda x: (df + 1) / 2 * np.log1p(x * x / df).sum(),
+        lambda x: (df + 1) * x / (df + x * x),
+        lambda x: (df + 1) / 2 * pt.log1p(x * x / df).sum(),
+    )
+
+
+def eight_schools():
+    """Non-centred: x is the mean, the log of the scale, then the schools' offsets."""
+    effect = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
+    variance = np.array([15.0, 10, 16, 11, 9, 11, 10, 18]) ** 2
+
+    def potential(x):
+        scale = np.exp(x[1])
+        misfit = ((x[0] + scale * x[2:] - effect) ** 2 / variance + x[2:] ** 2).sum()
+        return misfit / 2 + x[0] ** 2 / 50 + np.log1p(scale**2 / 25) - x[1]
+
+    def gradient(x):
+        scale, out = np.exp(x[1]), np.empty(10)
+        pull = (x[0] + scale * x[2:] - effect) / variance
+        out[0] = pull.sum() + x[0] / 25
+        out[1] = scale * (pull @ x[2:]) + 1 - 2 / (1 + scale**2 / 25)
+        out[2:] = scale * pull + x[2:]
+        return out
+
+    return 10, potential, gradient, potential
+
+
+def compiled(potential, gradient):
+    potential, gradient = numba.njit(potential), numba.njit(gradient)
+    vector = CPointer(float64)
+
+    @numba.cfunc(float64(intc, vector, voidptr))
+    def value(d, x, _):
+        return potential(carray(x, d))
+
+    @numba.cfunc(void(intc, vector, vector, voidptr))
+    def slope(d, x, out, _):
+        carray(out, d)[:] = gradient(carray(x, d))
+
+    return LowLevelCallable(value.ctypes), LowLevelCallable(slope.ctypes)
+
+
+def race(density):
+    d, potential, gradient, symbolic = density()
+    value, slope = compiled(potential, gradient)
+    with pm.Model() as model:
+        pm.Potential("density", -symbolic(pm.Flat("beta", shape=d)))
+    variants = nutpie_variants_for(model)
+    best = max(variants, key=lambda variant: variant(0).rate)
+    ours, theirs = [], []
+    for seed in range(1, 4):
+        theirs.append(best(seed))
+        with threadpool_limits(1):
+            seconds, result = timed(
+                skmcmc.sample, value, np.zeros(d), grad=slope, sampler="nuts",
+                n_jobs=CORES, random_state=seed,
+            )  # fmt: skip
+        ours.append(Run(seconds, result.draws.transpose(2, 0, 1), "NUTS"))
+    ours, theirs = median_run(ours), median_run(theirs)
+    row(
+        f"{density.__name__}, d = {d}",
+        f"{theirs.rate:,.0f} ({theirs.label})",
+        f"{ours.rate:,.0f}",
+        f"**{ours.rate / theirs.rate:.1f}**",
+        f"{disagreement(ours, theirs, 'mean'):.1f}",
+    )
+
+
+if __name__ == "__main__":
+    header("density", "nutpie, ESS/s", "skmcmc, ESS/s", "ratio", "largest gap, s.e.")
+    for density in (gaussian, logistic, student, eight_schools):
+        race(density)

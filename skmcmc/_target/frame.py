@@ -1,0 +1,40 @@
+"""The map from a sampler's coordinates to the user's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Frame:
+    """offset + matrix @ x. A one-dimensional matrix stands for its diagonal."""
+
+    offset: np.ndarray
+    matrix: np.ndarray
+
+    def directions(self, v: np.ndarray) -> np.ndarray:
+        """Map vectors, held along the last axis."""
+        return v * self.matrix if self.matrix.ndim == 1 else v @ self.matrix.T
+
+    def points(self, x: np.ndarray) -> np.ndarray:
+        return self.offset + self.directions(x)
+
+    def locate(self, points: np.ndarray) -> np.ndarray:
+        """The inverse of `points`, for a square matrix."""
+        if self.matrix.ndim == 1:
+            return (points - self.offset) / self.matrix
+        return np.linalg.solve(self.matrix, (points - self.offset).T).T
+
+    def by_parameter(self, states: np.ndarray) -> np.ndarray:
+        """Map (chain, draw, dimension) to a contiguous (parameter, chain, draw)."""
+        columns = states.reshape(-1, states.shape[2]).T
+        if self.matrix.ndim == 1:
+            values = np.multiply(self.matrix[:, None], columns, order="C")
+        else:
+            values = self.matrix @ columns
+        values += self.offset[:, None]
+        return values.reshape(-1, *states.shape[:2])
+
+    def fixed(self) -> np.ndarray:
+        """Which parameters do not depend on x."""
+        return ~self.matrix.reshape(len(self.offset), -1).any(axis=1)

@@ -1,0 +1,32 @@
+"""What the piecewise deterministic samplers share."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from .._checks import check_flag
+from ._base import Sampler
+from ._ensemble import Ensemble
+from ._events import EventChain
+from ._path import Path
+
+
+class Piecewise(Sampler):
+    """A process that flows between random jumps of velocity, read at even times."""
+
+    _needs_bounds = True
+    _curved: ClassVar[bool] = False
+    interval: float | None
+    keep_path: bool
+
+    def _check(self) -> None:
+        super()._check()
+        check_flag(self.keep_path, "keep_path")
+
+    def _paths(self, ensemble: Ensemble[EventChain]) -> list[Path]:
+        frame = ensemble.target.frame
+        centre = np.array(frame.offset) if self._curved else None
+        return [
+            Path(times, frame.points(positions), frame.directions(velocities), centre)
+            for times, positions, velocities in (c.path() for c in ensemble.groups)
+        ]
