@@ -1,7 +1,7 @@
 """How far "auto" falls short of the best explicit sampler and subsampling.
 
-Usage: choice.py [TASK ...]. A choice that takes five times as long as "auto" cannot
-win, and is interrupted.
+Usage: choice.py [TASK ...]. A choice that takes three times as long as "auto" is
+interrupted.
 """
 
 import signal
@@ -12,10 +12,13 @@ import tasks
 from measure import fit, header, median_run, row
 from sklearn.preprocessing import scale
 
+from skmcmc.samplers import SAMPLERS
+
 CHOICES = [
     {"sampler": sampler, "subsample": subsample}
-    for sampler in ("hmc", "zigzag", "nuts")
+    for sampler, kind in SAMPLERS.items()
     for subsample in ([False] if sampler == "nuts" else [False, True])
+    if not kind.biased
 ]
 SETS = [name for name in tasks.SMALL + tasks.TALL if not name[0].isdigit()]
 SWEEP = {
@@ -60,9 +63,9 @@ def compare(name):
     else:
         X, y = tasks.load(name)
     first = fit(X, y, random_state=0)
-    patience = 5 * first.seconds + 0.5
+    patience = 3 * first.seconds + 0.05
     tried = [(attempt(X, y, patience, random_state=0, **c), c) for c in CHOICES]
-    rivals = [choice for run, choice in tried if run and run.rate > first.rate / 3]
+    rivals = [choice for run, choice in tried if run and run.rate > first.rate / 2]
     turns = [
         [fit(X, y, random_state=seed, **choice) for choice in [{}, *rivals]]
         for seed in range(1, 6)

@@ -16,16 +16,21 @@ FITS_PER_ROUND = 3
 MAX_DISAGREEMENT = 5  # standard errors; thousands of means and sds are compared
 
 
+def samplers_for(name):
+    return ["auto", *(sampler for sampler in tasks.ALSO if name in tasks.ALSO[sampler])]
+
+
 def race_nutpie(name):
     X, y = tasks.load(name)
-    samplers = ["auto", "zigzag"] if name in tasks.ZIGZAG else ["auto"]
+    samplers = samplers_for(name)
     tried = [(variant(0), variant) for variant in nutpie_variants(X, y)]
     _, best = max(tried, key=lambda pair: pair[0].rate)
     theirs, ours = [], {sampler: [] for sampler in samplers}
     for turn in range(ROUNDS):
         theirs.append(best(turn + 1))
-        for seed in range(turn * FITS_PER_ROUND, (turn + 1) * FITS_PER_ROUND):
-            for sampler in samplers:
+        for sampler in samplers:
+            for k in range(FITS_PER_ROUND if sampler == "auto" else 1):
+                seed = turn * FITS_PER_ROUND + k
                 ours[sampler].append(fit(X, y, sampler=sampler, random_state=seed))
     peer = median_run(theirs)
     gap = max(
@@ -43,7 +48,10 @@ def race_nutpie(name):
         f"{auto.seconds * 1000:.0f}",
         f"{auto.ess:,.0f}",
         f"**{ratios['auto']:.0f}**",
-        f"{ratios['zigzag']:.1f}" if "zigzag" in ratios else "",
+        *(
+            f"{ratios[sampler]:.1f}" if sampler in ratios else ""
+            for sampler in tasks.ALSO
+        ),
         f"{gap:.1f}",
     )
     return ratios, gap
@@ -51,7 +59,7 @@ def race_nutpie(name):
 
 def race_sklearn(name):
     X, y = tasks.load(name)
-    samplers = ["auto", "zigzag"] if name in tasks.ZIGZAG else ["auto"]
+    samplers = samplers_for(name)
     variants = sklearn_variants(X, y)
     theirs, ours = (
         {label: [] for label in variants},
@@ -78,17 +86,19 @@ def race_sklearn(name):
 
 
 def main(names):
-    ours = ("fit, ms", "least ESS", "ratio", "Zig-Zag's ratio")
+    ours = ("fit, ms", "least ESS", "ratio")
     results = []
     if small := [name for name in names if name not in tasks.TALL]:
-        header("task", "shape", "nutpie, ESS/s", *ours, "largest gap, s.e.")
+        header(
+            "task", "shape", "nutpie, ESS/s", *ours, *tasks.ALSO, "largest gap, s.e."
+        )
         results = [race_nutpie(name) for name in small]
         print()
-        for sampler in ("auto", "zigzag"):
+        for sampler in ("auto", *tasks.ALSO):
             if found := [ratios[sampler] for ratios, _ in results if sampler in ratios]:
                 print(f"Geometric mean, {sampler}: {geometric_mean(found):.1f}")
     if tall := [name for name in names if name in tasks.TALL]:
-        header("task", "shape", "scikit-learn, ms", *ours)
+        header("task", "shape", "scikit-learn, ms", *ours, "zigzag")
         for name in tall:
             race_sklearn(name)
     if any(gap > MAX_DISAGREEMENT for _, gap in results):

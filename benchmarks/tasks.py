@@ -18,7 +18,13 @@ SMALL = [
     "10000x100",
 ]
 TALL = ["1000000x20", "fremtpl2", "covertype", "adult", "eeg"]
-ZIGZAG = ["pima", "breast_cancer", "german", "wells", "1000000x20", "fremtpl2"]
+SHARED_SMALL = ["pima", "german", "wells", "sonar", "spambase", "musk"]
+# Where the race also times each piecewise deterministic sampler.
+ALSO = {
+    "zigzag": ["pima", "breast_cancer", "german", "wells", "1000000x20", "fremtpl2"],
+    "bps": SHARED_SMALL,
+    "boomerang": SHARED_SMALL,
+}
 
 
 def simulate(n, d, correlation=0.5, event_rate=0.5, seed=0):

@@ -6,5 +6,12 @@ from . import priors, samplers, targets
 from ._sample import Result, sample
 from .estimators._logistic import BayesianLogisticRegression
 
-__all__ = ["BayesianLogisticRegression", "Result", "priors", "sample", "samplers", "targets"]
+__all__ = [
+    "BayesianLogisticRegression",
+    "Result",
+    "priors",
+    "sample",
+    "samplers",
+    "targets",
+]
 __version__ = version(__name__)

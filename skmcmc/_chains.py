@@ -43,7 +43,8 @@ class Plan:
             check_number(n_jobs, "n_jobs", -4096, 4096, whole=True)
         self.n_chains, self.n_draws, self.min_ess = int(n_chains), int(n_draws), min_ess
         self.generators: Generators = [
-            np.random.SFC64(seed) for seed in seed_sequence(random_state).spawn(n_chains)
+            np.random.SFC64(seed)
+            for seed in seed_sequence(random_state).spawn(n_chains)
         ]
 
     def check_size(self, n_parameters: int) -> None:
@@ -62,10 +63,12 @@ def _check_sampler(sampler: object) -> Sampler | None:
             return None
         sampler = SAMPLERS[sampler]() if sampler in SAMPLERS else sampler
     if not isinstance(sampler, Sampler):
-        names = [repr(name) + " (biased)" * kind.biased for name, kind in SAMPLERS.items()]
+        names = [
+            repr(name) + " (biased)" * kind.biased for name, kind in SAMPLERS.items()
+        ]
         raise ValueError(
-            f"Unknown sampler {sampler!r}. Use 'auto', {', '.join(names)}, or an object "
-            "from skmcmc.samplers."
+            f"Unknown sampler {sampler!r}. Use 'auto', {', '.join(names)}, or an "
+            "object from skmcmc.samplers."
         )
     sampler._check()
     return sampler

@@ -45,7 +45,9 @@ class Result:
     def summary(self, level: float = 0.9) -> Summary:
         """Each coordinate's mean, sd, central interval and diagnostics."""
         names = self.diagnostics.parameters
-        return summarise(names, self.draws, self.diagnostics, self.sampler._label(), level)
+        return summarise(
+            names, self.draws, self.diagnostics, self.sampler._label(), level
+        )
 
 
 def sample(
@@ -101,7 +103,9 @@ def sample(
     has_gradient = functions is None or functions.has_gradient
     chosen = plan.sampler or (NUTS() if has_gradient else MRW())
     if chosen._needs_gradient and not has_gradient:
-        raise ValueError(f"{chosen._label()} needs grad=. Without it, use sampler='mrw'.")
+        raise ValueError(
+            f"{chosen._label()} needs grad=. Without it, use sampler='mrw'."
+        )
     if chosen._needs_bounds:
         density.hessian_bounds()
     if n_warmup is None:
@@ -119,7 +123,9 @@ def sample(
     run.diagnostics.parameters = [f"x{j}" for j in range(density.n_dimensions)]
     del run.diagnostics["rows_touched"]
     warn_unless_converged(run.diagnostics, "a reparametrised density", stacklevel=3)
-    return Result(np.ascontiguousarray(run.draws), run.diagnostics, run.sampler, run.paths)
+    return Result(
+        np.ascontiguousarray(run.draws), run.diagnostics, run.sampler, run.paths
+    )
 
 
 def _density(
@@ -146,10 +152,13 @@ def _density(
     if starts is not None:
         if starts.shape not in [(d,), (plan.n_chains, d)]:
             raise ValueError(
-                f"x0 must have shape ({d},) or ({plan.n_chains}, {d}), not {starts.shape}."
+                f"x0 must have shape ({d},) or ({plan.n_chains}, {d}), not "
+                f"{starts.shape}."
             )
         starts = density.frame.locate(np.broadcast_to(starts, (plan.n_chains, d)))
         density.starts = np.ascontiguousarray(starts)
         if np.isinf(density.evaluate(density.starts, False)).any():
-            raise ValueError("The potential is infinite at x0. Start where it is finite.")
+            raise ValueError(
+                "The potential is infinite at x0. Start where it is finite."
+            )
     return density

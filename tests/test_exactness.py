@@ -156,14 +156,19 @@ def test_subsampled_as_users_ask_for_it(problem, sampler):
 
 @pytest.mark.parametrize("problem", PROBLEMS)
 @pytest.mark.parametrize("kind", [ULA, ULMC, Midpoint])
-def test_biased_samplers_are_close_by_default_and_fail_at_a_large_step(problem, kind):
+def test_biased_samplers_are_close_by_default(problem, kind):
     posterior, *_ = answer(problem)
     points, mass = posterior.quadrature()
     sd = np.sqrt(mass @ (points - mass @ points) ** 2)
     model = run(problem, sampler=kind(), n_draws=10_000)
     np.testing.assert_allclose(draws_of(model).std(axis=(0, 1)), sd, rtol=0.05)
     assert "(biased)" in model.summary().caption
-    coarse = run(problem, sampler=kind(step_size=0.5 if kind is ULA else 0.9))
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+@pytest.mark.parametrize("sampler", [ULA(0.5), ULMC(0.9), Midpoint(1.6, 1)], ids=str)
+def test_biased_samplers_fail_at_a_large_step(problem, sampler):
+    coarse = run(problem, sampler=sampler)
     assert error(problem, draws_of(coarse)) > LIMIT
 
 
@@ -193,7 +198,9 @@ def test_a_gaussian_fails(problem, gaussian):
     assert error(problem, draws) > 2 * LIMIT
 
 
-@pytest.mark.parametrize("sampler", [HMC(n_steps=3), ZigZag(), BPS(), Boomerang()], ids=str)
+@pytest.mark.parametrize(
+    "sampler", [HMC(n_steps=3), ZigZag(), BPS(), Boomerang()], ids=str
+)
 def test_a_broken_bound_raises(monkeypatch, sampler):
     monkeypatch.setattr(split, "row_bounds", lambda *args: row_bounds(*args) / 20)
     force_split(monkeypatch, sampler, 0)

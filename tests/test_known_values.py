@@ -17,7 +17,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 def run(sampler, d, n_draws, target=None, **options):
     options = {"n_warmup": 200, "precondition": False, "min_ess": None, **options}
     target = target or Gaussian(np.zeros(d))
-    return skmcmc.sample(target, sampler=sampler, n_draws=n_draws, random_state=0, **options)
+    return skmcmc.sample(
+        target, sampler=sampler, n_draws=n_draws, random_state=0, **options
+    )
 
 
 def squares(sampler, n_draws=10_000):
@@ -29,21 +31,42 @@ def test_ula_variance(h):
     assert gap(squares(ULA(h)), 1 / (1 - h / 2)) < LIMIT
 
 
+def leg(time, friction):
+    """Free motion, the sag of x under a unit gradient, and the noise's covariance."""
+    e = np.exp(-friction * time)
+    glide, cross = (1 - e) / friction, (1 - e) ** 2 / friction
+    spread = (2 * friction * time - 3 + 4 * e - e * e) / friction**2
+    noise = np.array([[spread, cross], [cross, 1 - e * e]])
+    return np.array([[1, glide], [0, e]]), (time - glide) / friction, noise
+
+
 @pytest.mark.parametrize(("h", "friction"), [(0.1, 2), (0.4, 1), (0.002, 0.1)])
 def test_underdamped_variance(h, friction):
-    e = np.exp(-friction * h)
-    glide = (1 - e) / friction
-    step = [[1 - (h - glide) / friction, glide], [-glide, e]]
-    cross = (1 - e) ** 2 / friction
-    noise = [[(2 * friction * h - 3 + 4 * e - e * e) / friction**2, cross], [cross, 1 - e * e]]
-    exact = solve_discrete_lyapunov(np.array(step), np.array(noise))[0, 0]
+    free, sag, noise = leg(h, friction)
+    step = free - [[sag, 0], [free[0, 1], 0]]
+    exact = solve_discrete_lyapunov(step, noise)[0, 0]
     assert exact == pytest.approx(1 + h / (2 * friction), abs=(h / friction) ** 2)
     assert gap(squares(ULMC(h, friction), 2500), exact) < LIMIT
 
 
+def midpoint_variance(h, friction):
+    """From the second moments' recursion, averaged over the random time."""
+    recursion, noise = np.zeros((4, 4)), np.zeros((2, 2))
+    for share in (np.arange(200) + 0.5) / 200:
+        first, sag, early = leg(share * h, friction)
+        second, _, late = leg((1 - share) * h, friction)
+        force = h * np.outer(second[:, 1], [1, 0])
+        step = (second - force) @ first + sag * force
+        recursion += np.kron(step, step) / 200
+        noise += ((second - force) @ early @ (second - force).T + late) / 200
+    return np.linalg.solve(np.eye(4) - recursion, noise.ravel())[0]
+
+
 def test_midpoint_variance_is_third_order():
-    coarse, fine = (squares(Midpoint(h), 50_000).mean() - 1 for h in (0.8, 0.4))
-    assert 2.6 < np.log2(coarse / fine) < 3.6
+    coarse, fine = (midpoint_variance(h, 1) - 1 for h in (0.2, 0.1))
+    assert np.log2(coarse / fine) == pytest.approx(3, abs=0.05)
+    for h in (0.4, 1.2):
+        assert gap(squares(Midpoint(h, 1), 50_000), midpoint_variance(h, 1)) < LIMIT
 
 
 @pytest.mark.parametrize("dense", [False, True], ids=["local", "general"])
@@ -91,11 +114,15 @@ def test_bps_without_refreshment_keeps_its_angular_momentum():
 def test_boomerang_never_bounces_on_its_own_gaussian():
     result = run(Boomerang(0.1), 10, 10_000)
     assert result.diagnostics.acceptance == 0
-    assert result.diagnostics.n_events / (4 * 10_200 * 2) == pytest.approx(0.1, rel=0.05)
+    assert result.diagnostics.n_events / (4 * 10_200 * 2) == pytest.approx(
+        0.1, rel=0.05
+    )
 
 
 @pytest.mark.parametrize(
-    ("sampler", "acceptance"), [(MRW(), 0.234), (MALA(), 0.574), (HMC(8), 0.75)], ids=str
+    ("sampler", "acceptance"),
+    [(MRW(), 0.234), (MALA(), 0.574), (HMC(8), 0.75)],
+    ids=str,
 )
 def test_steps_are_tuned_to_the_known_acceptance(sampler, acceptance):
     target = Gaussian(0, np.full(100, 1e6))
@@ -130,11 +157,17 @@ def test_effort_to_mix(make, statistic, exponent):
         start = np.random.default_rng(0).standard_normal(d)
         result = run(make(d), d, 3000, x0=start, n_warmup=0)
         radius = (result.draws**2).sum(axis=2)
-        series = {"momentum": np.diff(radius), "radius": radius, "coordinate": result.draws}
+        series = {
+            "momentum": np.diff(radius),
+            "radius": radius,
+            "coordinate": result.draws,
+        }
         steps = result.diagnostics.n_events / 12_000 or 1
         cost = 1 if isinstance(result.sampler, ZigZag) else d
         efforts.append(mixing_lag(series[statistic]) * steps * cost)
-    assert np.log(efforts[1] / efforts[0]) / np.log(16) == pytest.approx(exponent, abs=0.2)
+    assert np.log(efforts[1] / efforts[0]) / np.log(16) == pytest.approx(
+        exponent, abs=0.2
+    )
 
 
 def test_mala_needs_its_warm_start_at_the_mode():

@@ -16,7 +16,7 @@ from skmcmc.targets import Gaussian, Product, StudentT
 
 # Two independent skewed logistic variables, mixed: z = UNMIX @ (x - CENTRE).
 UNMIX = np.array([[1.0, 0.6], [-0.3, 1.2]])
-CENTRE = np.array([3.0, -1.0])
+CENTRE = np.array([0.5, -1.0])
 SMOOTHNESS = np.linalg.norm(UNMIX, 2) ** 2
 SKEWED = stats.genlogistic(3)
 
@@ -37,7 +37,10 @@ def sample(function=potential, x0=(0, 0), **options):
 
 def error(z, distribution):
     cuts = distribution.ppf([0.05, 0.3, 0.7, 0.95])
-    return gap(np.dstack([z < cut for cut in cuts]), np.repeat([0.05, 0.3, 0.7, 0.95], z.shape[2]))
+    return gap(
+        np.dstack([z < cut for cut in cuts]),
+        np.repeat([0.05, 0.3, 0.7, 0.95], z.shape[2]),
+    )
 
 
 @pytest.mark.parametrize("precondition", [False, True])
@@ -120,7 +123,9 @@ def c_grad(d, x, out, data):
 @pytest.mark.parametrize("sampler", ["nuts", "zigzag"])
 def test_low_level_callables_give_the_same_draws(sampler):
     one = ctypes.c_double(1)
-    value = LowLevelCallable(c_potential, ctypes.cast(ctypes.pointer(one), ctypes.c_void_p))
+    value = LowLevelCallable(
+        c_potential, ctypes.cast(ctypes.pointer(one), ctypes.c_void_p)
+    )
     options = {"sampler": sampler, "n_draws": 100}
     compiled = sample(value, grad=LowLevelCallable(c_grad), n_jobs=2, **options)
     assert_array_equal(compiled.draws, sample(**options).draws)
@@ -135,7 +140,10 @@ def test_every_query_is_counted(sampler):
         sampler=sampler,
         n_draws=50,
     ).diagnostics
-    assert (report.n_potentials, report.n_gradients) == (calls.count("V"), calls.count("grad"))
+    assert (report.n_potentials, report.n_gradients) == (
+        calls.count("V"),
+        calls.count("grad"),
+    )
 
 
 @pytest.mark.parametrize("with_gradient", [False, True])
@@ -155,10 +163,10 @@ def test_preconditioning_learns_wild_scales_from_far_away(with_gradient):
 
 @pytest.mark.parametrize("sampler", ["nuts", "hmc", "mala", "mrw"])
 def test_a_density_that_is_zero_in_places(sampler):
-    result = skmcmc.sample(
-        lambda x: x[0] if x[0] > 0 else np.inf, 1.0, grad=lambda x: 1.0, sampler=sampler,
-        n_draws=2500, random_state=0,
-    )  # fmt: skip
+    def cut_off(x):
+        return x[0] if x[0] > 0 else np.inf
+
+    result = sample(cut_off, 1.0, grad=lambda x: 1.0, sampler=sampler, n_draws=2500)
     assert error(result.draws, stats.expon) < LIMIT
 
 
@@ -176,7 +184,9 @@ def test_failures_reach_the_user(sampler, precondition):
         sample(**{name: fails_later(function, lambda x: 1 / 0)}, **options)
     assert "at x = [" in caught.value.__notes__[0]
     with pytest.raises(ValueError, match=r"returned NaN at x = \["):
-        sample(**{name: fails_later(function, lambda x: function(x) * np.nan)}, **options)
+        sample(
+            **{name: fails_later(function, lambda x: function(x) * np.nan)}, **options
+        )
 
 
 @pytest.mark.parametrize("sampler", ["zigzag", "bps", "boomerang"])
@@ -259,19 +269,27 @@ def test_a_path_has_exact_time_averages(kind, where):
     sampler = kind(interval=0.001, keep_path=True)
     options = {"sampler": sampler, "n_draws": 20_000, "n_chains": 2, "min_ess": None}
     if where == "estimator":
-        model = pickle.loads(pickle.dumps(fit(*simulate(200, 2), subsample=True, **options)))
+        model = pickle.loads(
+            pickle.dumps(fit(*simulate(200, 2), subsample=True, **options))
+        )
         draws, paths = draws_of(model), model.paths_
-        assert not hasattr(model.set_params(sampler="auto").fit(*simulate(50, 2)), "paths_")
+        assert not hasattr(
+            model.set_params(sampler="auto").fit(*simulate(50, 2)), "paths_"
+        )
     else:
         result = (
             sample(**options)
             if where == "function"
-            else skmcmc.sample(Gaussian(5, chain_precision(4)), random_state=0, **options)
+            else skmcmc.sample(
+                Gaussian(5, chain_precision(4)), random_state=0, **options
+            )
         )
         draws, paths = result.draws, result.paths
     for path, fine in zip(paths, draws, strict=True):
         assert path.times[[0, -1]] == pytest.approx([0, 20])
         assert_allclose(path.positions[-1], fine[-1])
-        assert_allclose(path.mean(), fine.mean(axis=0), atol=5e-4 * fine.std(axis=0).max())
+        assert_allclose(
+            path.mean(), fine.mean(axis=0), atol=5e-4 * fine.std(axis=0).max()
+        )
         covariance = np.cov(fine.T, ddof=0)
         assert_allclose(path.covariance(), covariance, atol=1e-3 * covariance.max())

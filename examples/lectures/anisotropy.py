@@ -12,7 +12,9 @@ KAPPAS = 10.0 ** np.arange(5)
 rotation = ortho_group.rvs(D, random_state=0)
 
 figure, axis = panels(1)
-axis.set(title="Zig-Zag", xlabel="condition number", ylabel="flips for an effective draw")
+axis.set(
+    title="Zig-Zag", xlabel="condition number", ylabel="flips for an effective draw"
+)
 for name, whiten in [("as it is", False), ("whitened", True)]:
     flips = []
     for kappa in KAPPAS:

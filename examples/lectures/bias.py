@@ -27,9 +27,11 @@ floor.legend()
 
 
 def measure(sampler, kappa, thin):
-    """The stiff coordinates' error in variance, and the queries to mix the soft ones."""
+    """Stiff coordinates' error in variance, and the queries to mix the soft ones."""
     target = Gaussian(0, np.repeat([1.0, kappa], D))
-    draws = run(target, sampler.set_params(thin=thin), n_draws=30_000, n_warmup=500).draws
+    draws = run(
+        target, sampler.set_params(thin=thin), n_draws=30_000, n_warmup=500
+    ).draws
     queries = thin * (1 + isinstance(sampler, Midpoint)) * mixing_lag(draws[:, :, :D])
     return abs(kappa * (draws[:, :, D:] ** 2).mean() - 1), queries
 
@@ -49,9 +51,13 @@ def cost(kind, kappa, errors):
 
 
 accuracy.set(title="accuracy", xlabel="1 / error", ylabel="queries / log(1 / error)")
-conditioning.set(title="conditioning", xlabel="condition number", ylabel="queries for 5%")
+conditioning.set(
+    title="conditioning", xlabel="condition number", ylabel="queries for 5%"
+)
 errors, kappas = np.geomspace(0.2, 0.02, 4), [4, 16, 64]
 for name, kind in {**BIASED, "MALA": MALA}.items():
-    plot_power_law(accuracy, 1 / errors, cost(kind, 4, errors) / np.log(1 / errors), name)
+    plot_power_law(
+        accuracy, 1 / errors, cost(kind, 4, errors) / np.log(1 / errors), name
+    )
     plot_power_law(conditioning, kappas, [cost(kind, k, 0.05) for k in kappas], name)
 figure.savefig("bias.png")

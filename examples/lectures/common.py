@@ -12,7 +12,12 @@ import skmcmc
 
 def run(target, sampler, **options):
     """A method just as its paper states it: no preconditioning, and no running on."""
-    defaults = {"precondition": False, "min_ess": None, "n_chains": 2, "random_state": 0}
+    defaults = {
+        "precondition": False,
+        "min_ess": None,
+        "n_chains": 2,
+        "random_state": 0,
+    }
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         return skmcmc.sample(target, sampler=sampler, **defaults | options)
 
@@ -28,7 +33,9 @@ def mixing_lag(series):
     """
     series = np.atleast_3d(series - series.mean())
     n = series.shape[1]
-    covariance = fftconvolve(series, series[:, ::-1], axes=1)[:, n - 1 :].sum(axis=(0, 2))
+    covariance = fftconvolve(series, series[:, ::-1], axes=1)[:, n - 1 :].sum(
+        axis=(0, 2)
+    )
     correlation = covariance / covariance[0]
     lag = np.argmax(correlation < 1 / np.e)
     before, after = correlation[lag - 1 : lag + 1]

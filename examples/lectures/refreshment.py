@@ -13,7 +13,9 @@ figure, (speed, bouncy, zigzag, tails) = panels(4)
 rates = np.geomspace(0.25, 8, 11)
 mixing = []
 for rate in rates:
-    draws = run(standard_normal(D), BPS(rate, "sphere", interval=4), n_draws=40_000).draws
+    draws = run(
+        standard_normal(D), BPS(rate, "sphere", interval=4), n_draws=15_000
+    ).draws
     mixing.append(1 / (4 * mixing_lag((draws**2).sum(axis=2))))
 curve = np.polynomial.Polynomial.fit(np.log(rates), np.log(mixing), 4)
 fine = np.geomspace(rates[0], rates[-1], 500)
@@ -37,7 +39,9 @@ for axis, sampler, title in [
 draws = run(StudentT(3, 2), ZigZag(), n_draws=200_000).draws[:, :, 0]
 levels = np.geomspace(0.001, 0.5, 12)
 found, expected = np.quantile(np.abs(draws), 1 - levels), stats.t(3).isf(levels / 2)
-print(f"Zig-Zag on Student-t(3): quantiles within {abs(found / expected - 1).max():.1%}.")
+print(
+    f"Zig-Zag on Student-t(3): quantiles within {abs(found / expected - 1).max():.1%}."
+)
 tails.loglog(expected, levels, label="exact")
 tails.loglog(found, levels, "o", label="Zig-Zag")
 tails.set(title="Student-t(3), no excess rate", xlabel="a", ylabel="P(|x| > a)")

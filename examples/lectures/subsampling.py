@@ -1,4 +1,4 @@
-"""The cost of an effective draw of a logistic regression, against the number of rows."""
+"""The cost of an effective draw of a logistic regression, as the rows grow."""
 
 import numpy as np
 from common import least_ess, panels, plot_power_law

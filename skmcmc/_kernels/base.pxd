@@ -42,6 +42,8 @@ cdef class Likelihood:
                            float* out) noexcept nogil
     cdef void third_bounds(self, const double* eta, const double* reach,
                            Py_ssize_t n, double* out) noexcept nogil
+    cdef void most_curvatures(self, const double* eta, const double* reach,
+                              Py_ssize_t n, double* out) noexcept nogil
     cdef void add_means(self, const double* eta, Py_ssize_t n, double* mean,
                         double* complement) noexcept nogil
 

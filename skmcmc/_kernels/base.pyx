@@ -61,6 +61,10 @@ cdef class Likelihood:
                            Py_ssize_t n, double* out) noexcept nogil:
         """K with |f'(eta + t) - f'(eta) - f''(eta) t| <= K t^2 / 2 to |t| = reach."""
 
+    cdef void most_curvatures(self, const double* eta, const double* reach,
+                              Py_ssize_t n, double* out) noexcept nogil:
+        """A bound on f'' within `reach` of each eta."""
+
     cdef void add_means(self, const double* eta, Py_ssize_t n, double* mean,
                         double* complement) noexcept nogil:
         """Add each row's expected outcome, and one minus it, without cancellation."""

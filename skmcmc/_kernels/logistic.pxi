@@ -77,6 +77,15 @@ cdef class Logistic(Likelihood):
                 (excess + excess) / (divisor * divisor), every(1 / (6 * sqrt(3.0)))
             ).store_unaligned(out + i)
 
+    cdef void most_curvatures(self, const double* eta, const double* reach,
+                              Py_ssize_t n, double* out) noexcept nogil:
+        # f'' <= exp(-|eta|).
+        cdef doubles nearest
+        cdef Py_ssize_t i
+        for i from 0 <= i < n by LANES:
+            nearest = vabs(load(eta + i)) - load(reach + i)
+            vmin(vexp(-nearest), every(0.25)).store_unaligned(out + i)
+
     cdef void add_means(self, const double* eta, Py_ssize_t n, double* mean,
                         double* complement) noexcept nogil:
         cdef doubles odds, p

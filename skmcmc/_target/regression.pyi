@@ -5,6 +5,9 @@ from .target import Target
 
 class Regression(Target):
     def __init__(
-        self, approximation: Approximation, heavy: Rows, light: LightRows | None,
+        self,
+        approximation: Approximation,
+        heavy: Rows,
+        light: LightRows | None,
         guide: Rows | None,
     ) -> None: ...

@@ -1,5 +1,7 @@
 """A regression's posterior as a Target."""
 
+from libc.math cimport fabs
+
 from .._kernels.base cimport BLOCK, PANEL, Kernels, Likelihood, RowSet, padded
 from .._kernels.short cimport dot
 from .light cimport LightRows
@@ -69,9 +71,9 @@ cdef class Regression(Target):
         excess = (rows.T * (self.heavy.weight * self.likelihood.max_curvature)) @ rows
         if excess.trace() > MAX_EXCESS:
             raise ValueError(
-                "Some rows of X are so extreme under this prior that this sampler would "
-                "need millions of steps for each draw. Use sampler='auto', or a prior "
-                "with autoscale=True."
+                "Some rows of X are so extreme under this prior that this sampler "
+                "would need millions of steps for each draw. Use sampler='auto', or a "
+                "prior with autoscale=True."
             )
         return Symmetric(floor), Symmetric(excess)
 
@@ -176,3 +178,25 @@ cdef class RowProbe(Probe):
             out[j] = self.quadratic(j)
         self.add_products(self.panels, self.d, self.d, out)
         self.n_gradients += 1
+
+    cdef double excess_within(self, double time, bint curved) noexcept nogil:
+        """Rows that stay far from their steep part that long add next to nothing."""
+        cdef const double* offset = <double*>self.rows.offset
+        cdef const double* weight = <double*>self.rows.weight
+        cdef const double* eta = &self.eta[0]
+        cdef const double* speed = &self.speed[0]
+        cdef double reach[BLOCK]
+        cdef double square[BLOCK]
+        cdef double total = 0, gain = time if curved else 0, fastest
+        cdef Py_ssize_t first, n, i
+        for first from 0 <= first < self.rows.n_rows by BLOCK:
+            n = min(BLOCK, self.rows.n_rows - first)
+            for i in range(first, first + n):
+                # On an ellipse the speed is speed cos t - (eta - offset) sin t.
+                fastest = fabs(speed[i]) + gain * fabs(eta[i] - offset[i])
+                reach[i - first] = fastest * time
+                square[i - first] = weight[i] * fastest * fastest
+            self.target.likelihood.most_curvatures(eta + first, reach, n, reach)
+            total += self.target.kernels.column_dot(square, n, 1, reach)
+        self.rows_touched += self.target.n_exact_rows
+        return total

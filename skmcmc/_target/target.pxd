@@ -15,6 +15,7 @@ cdef class Probe:
     cdef double partial(self, Py_ssize_t j) noexcept nogil
     cdef double slope(self) noexcept nogil
     cdef void gradient(self, double* out) noexcept nogil
+    cdef double excess_within(self, double time, bint curved) noexcept nogil
 
 
 cdef class Target:

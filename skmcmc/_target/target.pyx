@@ -1,5 +1,7 @@
 """What a sampler sees."""
 
+from libc.math cimport INFINITY
+
 
 cdef class Target:
     """A density exp(-U), with U = U0 + the remainders of the `light` rows, if any.
@@ -87,3 +89,7 @@ cdef class Probe:
 
     cdef void gradient(self, double* out) noexcept nogil:
         """grad U0."""
+
+    cdef double excess_within(self, double time, bint curved) noexcept nogil:
+        """A bound on v' (Hessian - floor) v over the next `time` of the flow."""
+        return INFINITY

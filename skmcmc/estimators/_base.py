@@ -72,7 +72,11 @@ class BayesianGLM(BaseEstimator, ABC):
         for name in ("fit_intercept", "center_intercept", "warm_start"):
             check_flag(getattr(self, name), name)
         plan = Plan(
-            self.sampler, self.n_chains, self.n_draws, self.min_ess, self.n_jobs,
+            self.sampler,
+            self.n_chains,
+            self.n_draws,
+            self.min_ess,
+            self.n_jobs,
             self.random_state,
         )
         priors = Priors(
@@ -82,7 +86,9 @@ class BayesianGLM(BaseEstimator, ABC):
             bool(self.center_intercept),
         )
         last = vars(self) if self.warm_start else {}
-        return Fitting(plan, priors, self.subsample, last.get("_mode"), last.get("sampler_"))
+        return Fitting(
+            plan, priors, self.subsample, last.get("_mode"), last.get("sampler_")
+        )
 
     def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
         fitting = self._fitting()
@@ -107,7 +113,7 @@ class BayesianGLM(BaseEstimator, ABC):
         self.coef_ = run.draws.mean(axis=(0, 1))[None, -self.n_features_in_ :]
         self.intercept_ = np.array([intercept.mean()])
         self.sampler_, self.diagnostics_ = run.sampler, run.diagnostics
-        vars(self).pop("paths_", None)
+        self.__dict__.pop("paths_", None)
         if run.paths:
             self.paths_ = run.paths
 
@@ -179,7 +185,11 @@ class BayesianGLM(BaseEstimator, ABC):
             names[-self.n_features_in_ :] = map(str, feature_names)
         draws = np.dstack([self.posterior_["intercept"], self.posterior_["coef"]])
         return summarise(
-            names, draws[:, :, -len(names) :], self.diagnostics_, self.sampler_._label(), level
+            names,
+            draws[:, :, -len(names) :],
+            self.diagnostics_,
+            self.sampler_._label(),
+            level,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -40,8 +40,9 @@ class Fitting:
             self.subsample = bool(self.subsample)
         elif str(self.subsample) != "auto":
             raise ValueError(
-                f"subsample must be True, False or 'auto', not {self.subsample!r}. It is "
-                "not a number of rows: subsampling is exact, and no rows are thrown away."
+                f"subsample must be True, False or 'auto', not {self.subsample!r}. It "
+                "is not a number of rows: subsampling is exact, and no rows are thrown "
+                "away."
             )
         sampler = self.plan.sampler
         if self.subsample is True and sampler and not sampler._can_subsample:
@@ -77,7 +78,9 @@ class Fitting:
     def _mode(
         self, design: Design, columns: Columns, units: Units, workers: Workers
     ) -> Expansion:
-        design = design.standardised(units.shift, units.factor, self.priors.fit_intercept)
+        design = design.standardised(
+            units.shift, units.factor, self.priors.fit_intercept
+        )
         starts = [np.zeros(design.n_columns)]
         if self.priors.fit_intercept:
             starts[0][0] = design.likelihood.null_predictor(*design.totals())
@@ -89,12 +92,18 @@ class Fitting:
         return find_mode(design, units.prior, starts, far_rows, workers)
 
     def _start(
-        self, sampler: Sampler, approximation: Approximation, units: Units, workers: Workers
+        self,
+        sampler: Sampler,
+        approximation: Approximation,
+        units: Units,
+        workers: Workers,
     ) -> tuple[Ensemble[Chains], Sampler]:
         subsample = sampler._can_subsample and self.subsample
         target = build_target(
             approximation, sampler._demand(approximation), subsample, workers
         )
         target.frame = Frame(*(units.to_user @ p for p in approximation.coefficients()))
-        previous = self.last_sampler if type(self.last_sampler) is type(sampler) else None
+        previous = (
+            self.last_sampler if type(self.last_sampler) is type(sampler) else None
+        )
         return sampler._start(target, self.plan.generators, workers, previous)

@@ -18,7 +18,6 @@ MAX_TOTAL_WEIGHT = 1e12
 MAX_SPARSE_ENTRIES = 2**29
 
 
-
 def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool) -> Any:
     """scikit-learn's validation, less its pass over X to look for NaN."""
     try:
@@ -119,5 +118,3 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | 
             stacklevel=4,
         )
     return None if (weight == 1).all() else weight
-
-

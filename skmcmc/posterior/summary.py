@@ -65,7 +65,11 @@ class Summary(Mapping[str, np.ndarray]):
 
 
 def summarise(
-    names: Sequence[str], draws: np.ndarray, diagnostics: Bunch, sampler: str, level: float
+    names: Sequence[str],
+    draws: np.ndarray,
+    diagnostics: Bunch,
+    sampler: str,
+    level: float,
 ) -> Summary:
     """Summarise draws shaped (chain, draw, parameter), with a central interval."""
     check_number(level, "level", 0.001, 1)

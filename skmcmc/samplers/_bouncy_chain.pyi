@@ -7,8 +7,13 @@ from ._events import EventChain
 
 class BouncyChain(EventChain):
     def __init__(
-        self, target: Target, generators: Generators, stop: ndarray,
-        hessian_bounds: tuple[Symmetric, Symmetric], interval: float, refresh_rate: float,
+        self,
+        target: Target,
+        generators: Generators,
+        stop: ndarray,
+        hessian_bounds: tuple[Symmetric, Symmetric],
+        interval: float,
+        refresh_rate: float,
         sphere: bool,
     ) -> None: ...
 

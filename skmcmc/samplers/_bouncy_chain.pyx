@@ -1,18 +1,23 @@
 """The Bouncy Particle and Boomerang processes. docs/methods.md derives the bounds."""
 
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 from numpy.random.c_distributions cimport random_standard_normal_fill
 
 from .._kernels.short cimport add_scaled, dot
 from .._target.target cimport Target
 from ._events cimport EventChain
 
+# Where the bound for a whole segment is many times that of N(0, I), a new one is taken
+# for each short window of time instead.
+cdef double WINDOW = 0.2
+cdef double LOOSE = 12
+
 
 cdef class BouncyChain(EventChain):
-    """Reflects in the gradient at rate (v . gradient)+, which is below a rising line."""
+    """Reflects in the gradient at rate (v . gradient)+, which is under a line."""
 
     cdef bint sphere
-    cdef double level, rise, wait
+    cdef double level, rise, wait, whole_rise, floor_rise, window_left
     cdef double* normal
 
     def __init__(self, Target target, generators, stop, hessian_bounds,
@@ -34,15 +39,29 @@ cdef class BouncyChain(EventChain):
     cdef void find_normal(self) noexcept nogil:
         self.probe.gradient(self.normal)
 
-    cdef double most_rise(self) noexcept nogil:
+    cdef void bound_rise(self) noexcept nogil:
+        """Set the most that the rate can rise before the next jump: `whole_rise`, and
+        `floor_rise` if the Hessian were at its floor."""
         self.floor.multiply(self.v, self.work)
-        self.excess.multiply(self.v, self.work + self.d)
-        return dot(self.v, self.work, self.d) + dot(self.v, self.work + self.d, self.d)
+        self.floor_rise = dot(self.v, self.work, self.d)
+        self.excess.multiply(self.v, self.work)
+        self.whole_rise = self.floor_rise + dot(self.v, self.work, self.d)
+
+    cdef void open_window(self) noexcept nogil:
+        cdef double excess
+        self.rise, self.window_left = self.whole_rise, INFINITY
+        if self.target.n_exact_rows and self.rise > LOOSE * self.d + 50:
+            self.window_left = WINDOW
+            excess = self.probe.excess_within(WINDOW, self.curved)
+            self.rise = min(self.rise, self.floor_rise + excess)
+        self.rise = max(self.rise, 1e-12)
+        self.wait = self.first_event(self.level, self.rise)
 
     cdef void turned(self) noexcept nogil:
         self.probe.turned()
-        self.level, self.rise = self.rate(), max(self.most_rise(), 1e-12)
-        self.wait = self.first_event(self.level, self.rise)
+        self.level = self.rate()
+        self.bound_rise()
+        self.open_window()
 
     cdef void prepare(self) noexcept nogil:
         self.probe.moved()
@@ -52,9 +71,10 @@ cdef class BouncyChain(EventChain):
         EventChain.flow(self, time)
         self.level += time * self.rise
         self.wait -= time
+        self.window_left -= time
 
     cdef double next_candidate(self) noexcept nogil:
-        return self.wait
+        return min(self.wait, self.window_left)
 
     cdef void reflect(self, const double* normal) noexcept nogil:
         add_scaled(self.v, normal, self.d,
@@ -62,6 +82,9 @@ cdef class BouncyChain(EventChain):
         self.turned()
 
     cdef bint try_candidate(self) noexcept nogil:
+        if self.window_left < self.wait:
+            self.open_window()
+            return False
         cdef double rate = self.rate()
         if self.accepts(rate, self.level):
             self.find_normal()
@@ -103,25 +126,26 @@ cdef class BoomerangChain(BouncyChain):
         self.probe.gradient(self.normal)
         add_scaled(self.normal, self.x, self.d, -1)
 
-    cdef double most_rise(self) noexcept nogil:
-        """The most of v'(floor + excess - I)v + x'(I - floor)x - x . at_centre."""
+    cdef void bound_rise(self) noexcept nogil:
+        """The rise is at most v'(Hessian - I)v + x'(I - floor)x - x . at_centre."""
         cdef Py_ssize_t d = self.d
         cdef double* x = self.x
         cdef double* v = self.v
         cdef double* image = self.work
-        self.floor.multiply(x, image)
-        cdef double floor_xx = dot(x, image, d) - dot(x, x, d)
-        cdef double floor_xv = dot(v, image, d) - dot(x, v, d)
-        self.floor.multiply(v, image)
-        cdef double floor_vv = dot(v, image, d) - dot(v, v, d)
-        self.excess.multiply(x, image)
-        cdef double later = dot(x, image, d) + floor_xx - floor_vv
-        cdef double cross = dot(v, image, d) + 2 * floor_xv
-        self.excess.multiply(v, image)
-        cdef double now = dot(v, image, d) + floor_vv - floor_xx
-        return peak(now, later, cross) + sqrt(
+        cdef double pull = sqrt(
             dot(x, self.at_centre, d) ** 2 + dot(v, self.at_centre, d) ** 2
         )
+        self.floor.multiply(x, image)
+        cdef double cross = 2 * (dot(v, image, d) - dot(x, v, d))
+        cdef double now = dot(x, x, d) - dot(x, image, d) - dot(v, v, d)
+        self.floor.multiply(v, image)
+        now += dot(v, image, d)
+        self.floor_rise = pull + peak(now, -now, cross)
+        self.excess.multiply(x, image)
+        cdef double later = dot(x, image, d) - now
+        cross += dot(v, image, d)
+        self.excess.multiply(v, image)
+        self.whole_rise = pull + peak(now + dot(v, image, d), later, cross)
 
     cdef double light_speed(self) noexcept nogil:
         """x and v go round the same ellipse, and this is its longer half axis."""

@@ -98,7 +98,9 @@ class Ensemble(Generic[Group]):
             self.set("step_size", step)
             accepted = np.clip(self.warm_up(n_transitions), 1e-6, 1 - 1e-6)
             ratio = ndtri(goal / 2) / ndtri(accepted / 2)
-            factor = min(ratio ** (1 / order / np.sqrt(1 + n_close)), 10, largest / step)
+            factor = min(
+                ratio ** (1 / order / np.sqrt(1 + n_close)), 10, largest / step
+            )
             step = max(float(step * factor), 1e-100)
             n_close += 0.6 < factor < 1.6
             if n_close == n_stages:

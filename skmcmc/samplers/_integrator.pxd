@@ -31,7 +31,7 @@ cdef inline void kick(
     const double* x, double* v, const double* force, Py_ssize_t d, double time,
     bint split
 ) noexcept nogil:
-    """Apply a Target's force; or, in split HMC at a wall too steep for the step, bounce.
+    """Apply a Target's force; or, if split and at a wall too steep to step, bounce.
 
     An inward kick past 2.5 sds would only be rejected, so the velocity is reflected
     instead. The choice depends on x alone, so the move is reversible and keeps volume.

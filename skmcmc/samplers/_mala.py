@@ -26,7 +26,7 @@ class MALA(Sampler):
     step_size : float, default=None
         h. None tunes it until 57.4% of proposals are accepted.
     thin : int, default=None
-        Steps between draws. None is about d^(1/3).
+        Steps between draws. None grows as d^(1/3).
     warm_start : bool, default=False
         Begin with about 20 sqrt(d) steps of underdamped Langevin (Altschuler and
         Chewi, 2023). From the mode, a step that suits the bulk is never accepted.
@@ -65,7 +65,7 @@ class MALA(Sampler):
             leading, _ = warm._start(target, generators, workers)
             target.starts = leading.advance(1, round(20 * np.sqrt(d)))[:, 0]
         ensemble = Ensemble(MALAChains, target, generators, workers, lockstep=True)
-        ensemble.thin = self.thin or round(d ** (1 / 3))
+        ensemble.thin = self.thin or round((3 if target.skewed else 1.4) * d ** (1 / 3))
         first = (previous and previous.step_size) or SCALE**2 / 2 / d ** (1 / 3)
         step = self.step_size or ensemble.tune_step(first, ACCEPTANCE, 1.5, 25, 5)
         ensemble.set("step_size", step)

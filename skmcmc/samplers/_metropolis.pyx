@@ -61,6 +61,9 @@ cdef class MetropolisChains(Chains):
         cdef LightStream stream
         self.proposal = self.allocate(self.n_chains * self.d)
         self.log_ratio = self.allocate(self.n_chains)
+        self.guess = self.allocate(self.n_chains)
+        self.screened = self.allocate(self.n_chains * self.d)
+        self.passed = <bint*>self.allocate(self.n_chains)
         self.potential = self.allocate(self.n_chains)
         self.proposed_potential = self.allocate(self.n_chains)
         self.ends = self.allocate(2 * self.d)
@@ -74,7 +77,11 @@ cdef class MetropolisChains(Chains):
                 self.stream[k] = <void*>stream
 
     cdef void propose(self) noexcept nogil:
-        """Fill `proposal`, and `log_ratio` with log q(x | x') - log q(x' | x)."""
+        """Fill `proposal`, and `log_ratio` with log q(x | x') - log q(x' | x).
+
+        `guess` may get a cheap part of the whole log ratio, which must change sign if
+        x and x' are swapped. It is tested first, and most rejections then read no rows.
+        """
 
     cdef void accepted(self, Py_ssize_t k) noexcept nogil:
         """Chain k has moved to its proposal."""
@@ -82,36 +89,51 @@ cdef class MetropolisChains(Chains):
     cdef void prepare(self) noexcept nogil:
         self.target.potential(self.x, self.n_chains, self.work, self.potential)
 
+    cdef bint passes(self, Py_ssize_t k, double log_ratio) noexcept nogil:
+        """An early stage of delayed acceptance."""
+        return log_ratio >= 0 or self.uniform(k) < exp(log_ratio)
+
     cdef void transition(self) noexcept nogil:
-        cdef Py_ssize_t d = self.d, k
-        cdef double log_ratio, excess, chance
+        cdef Py_ssize_t d = self.d, n_passed = 0, k
         self.propose()
-        self.target.potential(
-            self.proposal, self.n_chains, self.work, self.proposed_potential
-        )
         for k in range(self.n_chains):
             self.count[k].n_proposals += 1
-            self.count[k].rows_touched += self.target.n_exact_rows
-            log_ratio = (
-                self.log_ratio[k] + self.potential[k] - self.proposed_potential[k]
+            self.passed[k] = self.passes(k, self.guess[k])
+            if self.passed[k]:
+                memcpy(self.screened + n_passed * d, self.proposal + k * d,
+                       d * sizeof(double))
+                n_passed += 1
+        if n_passed:
+            self.target.potential(
+                self.screened, n_passed, self.work, self.proposed_potential
             )
-            if not isfinite(log_ratio):
-                continue
-            if self.stream[k]:
-                # Delayed acceptance: the part of the ratio beyond +-HOPELESS is tested
-                # first, so that a proposal gone astray costs no light rows.
-                excess = log_ratio - min(max(log_ratio, -HOPELESS), HOPELESS)
-                if excess < 0 and self.uniform(k) >= exp(excess):
-                    continue
-                log_ratio -= excess
-                log_ratio += self.light_log_ratio(k, <LightStream>self.stream[k])
-            chance = 1 if log_ratio >= 0 else exp(log_ratio)
-            if chance > 0:
-                self.count[k].n_accepted += chance
-            if self.uniform(k) < chance:
-                memcpy(self.x + k * d, self.proposal + k * d, d * sizeof(double))
-                self.potential[k] = self.proposed_potential[k]
-                self.accepted(k)
+        for k in range(self.n_chains - 1, -1, -1):
+            if self.passed[k]:
+                n_passed -= 1
+                self.decide(k, self.proposed_potential[n_passed])
+
+    cdef void decide(self, Py_ssize_t k, double potential) noexcept nogil:
+        cdef double log_ratio = (
+            self.log_ratio[k] + self.potential[k] - potential - self.guess[k]
+        )
+        cdef double chance, within
+        self.count[k].rows_touched += self.target.n_exact_rows
+        if not isfinite(log_ratio):
+            return
+        if self.stream[k]:
+            # The part beyond +-HOPELESS first, so that a stray proposal draws no rows.
+            within = min(max(log_ratio, -HOPELESS), HOPELESS)
+            if not self.passes(k, log_ratio - within):
+                return
+            log_ratio = within + self.light_log_ratio(k, <LightStream>self.stream[k])
+        chance = 1 if log_ratio >= 0 else exp(log_ratio)
+        if chance > 0:
+            self.count[k].n_accepted += chance
+        if self.uniform(k) < chance:
+            memcpy(self.x + k * self.d, self.proposal + k * self.d,
+                   self.d * sizeof(double))
+            self.potential[k] = potential
+            self.accepted(k)
 
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
         """The light rows' term. Every choice here is symmetric in the two points."""

@@ -12,7 +12,7 @@ from ._ensemble import Ensemble
 from ._nuts_chain import NUTSChain
 
 # Three such steps pass the half turn at which a Gaussian's trajectory ends.
-LARGEST_STEP = 0.9
+LARGEST_STEP = 1.2
 
 
 class NUTS(Sampler):

@@ -17,29 +17,64 @@ from ._nuts_chain import NUTSChain
 DIAGONAL_ROUNDS = (20, 20, 40)  # draws, over all chains
 FULL_ROUNDS = (60, 100, 160, 300)
 MAX_DENSE = 500
+MAX_JUMPS = 40
+LOG_STRETCH = 0.3  # less costs little, and a frame that stays diagonal is cheap
 
 
 def precondition(density: Callables, generators: Generators, workers: Workers) -> None:
     """Give the density its frame, and starting points within the bulk."""
-    d = density.n_dimensions
+    n_jumps = 0
     for number, size in enumerate(DIAGONAL_ROUNDS + FULL_ROUNDS):
+        full = number >= len(DIAGONAL_ROUNDS) and density.n_dimensions <= MAX_DENSE
         n_draws = max(size // len(generators), 4)
-        if density.has_gradient:
-            # Trajectories stay short while they cannot be expected to be good.
-            chains = Ensemble(NUTSChain, density, generators, workers, 4 + number)
-            chains.tune_step(d**-0.25, 0.8, 2, n_transitions=2, n_stages=3)
-            draws = chains.run(n_draws)
-        else:
-            draws = MRW()._start(density, generators, workers)[0].run(10 * n_draws)
-        frame, pooled = density.frame, draws.reshape(-1, d)
-        gradients = density.evaluate(pooled, True) if density.has_gradient else None
-        if number < len(DIAGONAL_ROUNDS) or d > MAX_DENSE:
-            matrix = frame.matrix * _scales(pooled, gradients)
-        else:
-            matrix = frame.directions(_root(pooled, gradients).T).T.copy()
-        density.reframe(Frame(frame.points(pooled.mean(axis=0)), matrix))
-        density.starts = density.frame.locate(frame.points(draws[:, -1]))
+        while True:
+            if density.has_gradient:
+                # Trajectories stay short while they cannot be expected to be good.
+                chains = Ensemble(NUTSChain, density, generators, workers, 4 + number)
+                chains.tune_step(density.n_dimensions**-0.25, 0.8, 2, 2, n_stages=3)
+                draws = chains.run(n_draws)
+            else:
+                draws = MRW()._start(density, generators, workers)[0].run(10 * n_draws)
+            _reframe(density, draws, full)
+            if not density.has_gradient or n_jumps == MAX_JUMPS or not _jump(density):
+                break
+            n_jumps += 1
     density.whitened = True
+
+
+def _reframe(density: Callables, draws: np.ndarray, full: bool) -> None:
+    frame, pooled = density.frame, draws.reshape(-1, density.n_dimensions)
+    gradients = density.evaluate(pooled, True) if density.has_gradient else None
+    scales = _scales(pooled, gradients)
+    matrix = frame.matrix * scales
+    if full:
+        axes, sds = _axes(
+            pooled / scales, None if gradients is None else gradients * scales
+        )
+        if len(sds):
+            root = np.eye(len(scales)) + (axes * (sds - 1)) @ axes.T
+            matrix = Frame(frame.offset, matrix).directions(root).T.copy()
+    density.reframe(Frame(frame.points(pooled.mean(axis=0)), matrix))
+    density.starts = density.frame.locate(frame.points(draws[:, -1])).copy()
+
+
+def _jump(density: Callables) -> bool:
+    """Take the chains downhill by Newton's step, if that shows them far from the bulk.
+
+    The bulk lies within about d of the least potential. Going no further than that
+    keeps the chains out of the neck of a funnel.
+    """
+    assert density.starts is not None
+    starts, d = density.starts, density.n_dimensions
+    slope = density.evaluate(starts, True).mean(axis=0)
+    before = density.evaluate(starts, False)
+    if slope @ slope > 4 * d + 20:
+        for length in 0.25 ** np.arange(4):
+            moved = starts - length * slope
+            if (before - density.evaluate(moved, False)).min() > 2 * d + 10:
+                density.starts = moved
+                return True
+    return False
 
 
 def _scales(draws: np.ndarray, gradients: np.ndarray | None) -> np.ndarray:
@@ -56,13 +91,19 @@ def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
     return (vectors * values.clip(1e-12 * values.max()) ** exponent) @ vectors.T
 
 
-def _root(draws: np.ndarray, gradients: np.ndarray | None) -> np.ndarray:
-    """A square root of the covariance, shrunk toward the present frame's."""
+def _axes(
+    draws: np.ndarray, gradients: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The principal axes whose sds are clearly not 1, and those sds."""
     n, d = draws.shape
-    ridge = np.eye(d) * (min(d / n, 1) ** 2 / 2 + 1e-8)
+    variance = draws.var(axis=0)
+    ridge = np.diag(np.where(variance > 0, variance, 1) * (min(d / n, 1) ** 2 / 2))
     covariance = np.cov(draws.T) + ridge
     if gradients is not None and gradients.std(axis=0).min() > 1e-12:
         root = _power(covariance, 0.5)
         inner = root @ (np.cov(gradients.T) + ridge) @ root
         covariance = root @ _power(inner, -0.5) @ root
-    return _power(covariance, 0.5)
+    variances, axes = np.linalg.eigh(covariance)
+    sds = np.sqrt(variances.clip(1e-12))
+    clear = np.abs(np.log(sds)) > LOG_STRETCH
+    return axes[:, clear], sds[clear]

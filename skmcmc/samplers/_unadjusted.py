@@ -78,7 +78,7 @@ class ULMC(Unadjusted):
     """
 
     __module__ = "skmcmc.samplers"
-    _kind = UnderdampedChain
+    _kind: ClassVar[type[UnadjustedChain]] = UnderdampedChain
     _steps = (0.1, 0.5)
 
     def __init__(

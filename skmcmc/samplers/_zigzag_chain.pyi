@@ -9,8 +9,13 @@ from ._events import EventChain
 
 class Flips(EventChain):
     def __init__(
-        self, target: Target, generators: Generators, stop: ndarray,
-        hessian_bounds: tuple[Symmetric, Symmetric], interval: float, excess_rate: float,
+        self,
+        target: Target,
+        generators: Generators,
+        stop: ndarray,
+        hessian_bounds: tuple[Symmetric, Symmetric],
+        interval: float,
+        excess_rate: float,
         excess_share: Callable[[ndarray, ndarray, int], float] | None,
     ) -> None: ...
 

@@ -71,7 +71,9 @@ def _check_positive_definite(precision: Any) -> None:
         elif (2 * precision.diagonal() <= abs(precision).sum(axis=1)).any():
             # Not diagonally dominant, so look at the pivots of a symmetric elimination.
             factors = splu(precision.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
-            if (factors.perm_r != factors.perm_c).any() or factors.U.diagonal().min() <= 0:
+            if (
+                factors.perm_r != factors.perm_c
+            ).any() or factors.U.diagonal().min() <= 0:
                 raise LinAlgError
     except (LinAlgError, RuntimeError):
         raise ValueError("precision must be positive definite.") from None
@@ -117,9 +119,12 @@ class Product:
             or marginal._density(False).n_dimensions != 1
         ):
             raise ValueError(
-                f"marginal must be a one-dimensional Gaussian or StudentT, not {marginal}."
+                "marginal must be a one-dimensional Gaussian or StudentT, not "
+                f"{marginal}."
             )
         if isinstance(marginal, StudentT):
             return marginal._density(precondition, copies=d)
         precision = marginal.precision * np.ones(1)
-        return Gaussian(np.full(d, marginal.mean), precision.item())._density(precondition)
+        return Gaussian(np.full(d, marginal.mean), precision.item())._density(
+            precondition
+        )

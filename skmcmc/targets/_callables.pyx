@@ -32,7 +32,7 @@ cdef void* address(pointer) except? NULL:
         return <void*><uintptr_t>(ctypes.cast(pointer, ctypes.c_void_p).value or 0)
     except ctypes.ArgumentError:
         raise ValueError(
-            f"A LowLevelCallable must hold ctypes pointers or capsules, not {pointer!r}."
+            f"A LowLevelCallable must hold ctypes pointers or capsules: {pointer!r}."
         ) from None
 
 
@@ -95,12 +95,11 @@ cdef class Callables(Density):
         self.frame, self.diagonal = frame, frame.matrix.ndim == 1
         self.offset, self.matrix = frame.offset, frame.matrix.ravel()
 
-    cdef void apply(self, char* transposed, const double* x, double* out) noexcept nogil:
-        """matrix @ x for "N", and its transpose's for "T"."""
+    cdef void apply(self, bint transpose, const double* x, double* out) noexcept nogil:
         cdef int d = self.n_dimensions, step = 1, j
         cdef double one = 1, zero = 0
         # BLAS reads the row-major matrix as its transpose.
-        cdef char mode = b"T" if transposed[0] == b"N" else b"N"
+        cdef char mode = b"N" if transpose else b"T"
         if self.diagonal:
             for j in range(d):
                 out[j] = self.matrix[j] * x[j]
@@ -112,7 +111,7 @@ cdef class Callables(Density):
         """Find the user's point; false if the user's function should not see it."""
         cdef bint near = not self.failed
         cdef Py_ssize_t j
-        self.apply("N", x, point)
+        self.apply(False, x, point)
         for j in range(self.n_dimensions):
             point[j] += self.offset[j]
             near &= fabs(point[j]) < FAR
@@ -169,14 +168,14 @@ cdef class Callables(Density):
             if isnan(found[j]):
                 self.refuse(self.gradient_of, NAN, work)
                 return
-        self.apply("T", found, out)
+        self.apply(True, found, out)
 
     def hessian_bounds(self):
         if self.smoothness is None:
             raise ValueError(
                 "This needs smoothness=, a Lipschitz constant of grad: the piecewise "
-                "deterministic samplers always do, and the biased ones unless they have "
-                "a step_size or precondition=True."
+                "deterministic samplers always do, and the biased ones unless they "
+                "have a step_size or precondition=True."
             )
         matrix = self.frame.matrix
         most = self.smoothness * (matrix**2 if self.diagonal else matrix.T @ matrix)
@@ -184,6 +183,7 @@ cdef class Callables(Density):
 
     def broken_bound(self):
         return ValueError(
-            f"grad changes faster than smoothness={self.smoothness} allows, so the draws "
-            "would not be exact. Give a true Lipschitz constant, or use sampler='nuts'."
+            f"grad changes faster than smoothness={self.smoothness} allows, so the "
+            "draws would not be exact. Give a true Lipschitz constant, or use "
+            "sampler='nuts'."
         )
