@@ -36,28 +36,33 @@ def measure(sampler, kappa, thin):
     return abs(kappa * (draws[:, :, D:] ** 2).mean() - 1), queries
 
 
-def cost(kind, kappa, errors):
-    """Queries to come within each error: log(1 / error) mixing times, at the largest
-    step whose bias is no more than that."""
-    if kind is MALA:
-        return measure(MALA(), kappa, 1 + kappa // 4)[1] * np.log(1 / errors)
+SHARES = {ULA: (0.04, 0.4), ULMC: (0.08, 0.8), Midpoint: (0.45, 0.9)}
+
+
+def trade_off(kind, kappa, n_steps):
+    """The measured bias, and queries to mix, at each of several step sizes."""
     root, found = np.sqrt(kappa), []
-    for share in {ULA: [0.03, 0.4], ULMC: [0.06, 0.8], Midpoint: [0.45, 0.9]}[kind]:
-        # Steps and friction in the units of the stiffest coordinate.
+    for share in np.geomspace(*SHARES[kind], n_steps):
+        # Steps and friction are in the units of the stiffest coordinate.
         sampler = ULA(share / kappa) if kind is ULA else kind(share / root, 2 * root)
         found.append(measure(sampler, kappa, 1 + int(kappa / share / 8)))
-    slope, level = np.polyfit(*np.log(found).T, 1)
-    return np.exp(level) * errors**slope * np.log(1 / errors)
+    return np.transpose(found)
 
 
-accuracy.set(title="accuracy", xlabel="1 / error", ylabel="queries / log(1 / error)")
-conditioning.set(
-    title="conditioning", xlabel="condition number", ylabel="queries for 5%"
-)
-errors, kappas = np.geomspace(0.2, 0.02, 4), [4, 16, 64]
-for name, kind in {**BIASED, "MALA": MALA}.items():
-    plot_power_law(
-        accuracy, 1 / errors, cost(kind, 4, errors) / np.log(1 / errors), name
-    )
-    plot_power_law(conditioning, kappas, [cost(kind, k, 0.05) for k in kappas], name)
+def queries_at(error, biases, queries):
+    return np.exp(np.polyval(np.polyfit(np.log(biases), np.log(queries), 1), np.log(error)))
+
+
+KAPPAS = [4, 16, 64]
+accuracy.set(title="accuracy", xlabel="1 / bias", ylabel="queries to mix")
+conditioning.set(title="conditioning", xlabel="condition number")
+conditioning.set(ylabel="queries to mix, at a bias of 5%")
+exact = [measure(MALA(), kappa, 1 + kappa // 4)[1] for kappa in KAPPAS]
+accuracy.axhline(exact[0], color="C3", label="MALA, which has no bias")
+for name, kind in BIASED.items():
+    biases, queries = trade_off(kind, KAPPAS[0], 4)
+    plot_power_law(accuracy, 1 / biases, queries, name)
+    costs = [queries_at(0.05, *trade_off(kind, kappa, 2)) for kappa in KAPPAS]
+    plot_power_law(conditioning, KAPPAS, costs, name)
+plot_power_law(conditioning, KAPPAS, exact, "MALA")
 figure.savefig("bias.png")

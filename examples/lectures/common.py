@@ -58,5 +58,6 @@ def plot_power_law(axis, x, y, name):
     """Draw and print a curve with its fitted exponent."""
     label = f"{name}: {exponent(x, y):.2f}"
     axis.loglog(x, y, "o-", label=label)
+    axis.tick_params(which="minor", labelbottom=False)
     axis.legend(title="fitted exponent", fontsize="small")
     print(f"{axis.get_title()}, {label}")

@@ -77,7 +77,7 @@ class BPS(Piecewise):
     ) -> tuple[Ensemble[BouncyChain], Self]:
         rate = self.refresh_rate * target.n_dimensions**0.5
         interval = self.interval or 1 + rate / 2
-        settings = (target.hessian_bounds(), interval, rate, self.velocity == "sphere")
+        settings = (self._bounds(target, interval), interval, rate, self.velocity == "sphere")
         ensemble = Ensemble(BouncyChain, target, generators, workers, *settings)
         return ensemble, self._with(interval=interval)
 
@@ -130,6 +130,6 @@ class Boomerang(Piecewise):
         previous: Self | None = None,
     ) -> tuple[Ensemble[BoomerangChain], Self]:
         interval = self.interval or 2.0
-        settings = (target.hessian_bounds(), interval, self.refresh_rate, False)
+        settings = (self._bounds(target, interval), interval, self.refresh_rate, False)
         ensemble = Ensemble(BoomerangChain, target, generators, workers, *settings)
         return ensemble, self._with(interval=interval)

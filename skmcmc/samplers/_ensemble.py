@@ -13,6 +13,7 @@ from ._chains import COUNTS, Chains
 Group = TypeVar("Group", bound=Chains, covariant=True)
 
 MAX_STAGES = 60
+QUERY_WORK = 10_000  # what a call to a density counts as, in matrix entries
 
 
 class Ensemble(Generic[Group]):
@@ -70,7 +71,8 @@ class Ensemble(Generic[Group]):
         """Matrix entries read so far, a step's overhead counting as a panel of rows."""
         counts = self.counts()
         n_steps = counts["n_gradients"] + counts["n_proposals"]
-        return (counts["rows_touched"] + 32 * n_steps) * self.target.n_dimensions
+        entries = (counts["rows_touched"] + 32 * n_steps) * self.target.n_dimensions
+        return entries + QUERY_WORK * sum(self.target.queries().values())
 
     def warm_up(self, n_transitions: int) -> float:
         """Run on, keeping nothing, and return the share of proposals accepted."""

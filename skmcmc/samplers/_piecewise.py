@@ -5,10 +5,14 @@ from typing import ClassVar
 import numpy as np
 
 from .._checks import check_flag
+from .._target.symmetric import Symmetric
+from .._target.target import Target
 from ._base import Sampler
 from ._ensemble import Ensemble
 from ._events import EventChain
 from ._path import Path
+
+MAX_CANDIDATES = 1e6  # for one coordinate in one draw
 
 
 class Piecewise(Sampler):
@@ -22,6 +26,17 @@ class Piecewise(Sampler):
     def _check(self) -> None:
         super()._check()
         check_flag(self.keep_path, "keep_path")
+
+    @staticmethod
+    def _bounds(target: Target, interval: float) -> tuple[Symmetric, Symmetric]:
+        floor, excess = target.hessian_bounds()
+        steepest = np.abs(floor.matrix.diagonal() + excess.matrix.diagonal()).max()
+        if np.sqrt(max(steepest, 1)) * interval > MAX_CANDIDATES:
+            raise ValueError(
+                "Each draw would test over a million events. Use a shorter interval, "
+                "a tighter smoothness, precondition=True, or sampler='auto'."
+            )
+        return floor, excess
 
     def _paths(self, ensemble: Ensemble[EventChain]) -> list[Path]:
         frame = ensemble.target.frame

@@ -18,6 +18,7 @@ DIAGONAL_ROUNDS = (20, 20, 40)  # draws, over all chains
 FULL_ROUNDS = (60, 100, 160, 300)
 MAX_DENSE = 500
 MAX_JUMPS = 40
+FAR = 1e50
 LOG_STRETCH = 0.3  # less costs little, and a frame that stays diagonal is cheap
 
 
@@ -44,6 +45,11 @@ def precondition(density: Callables, generators: Generators, workers: Workers) -
 
 def _reframe(density: Callables, draws: np.ndarray, full: bool) -> None:
     frame, pooled = density.frame, draws.reshape(-1, density.n_dimensions)
+    if np.abs(frame.points(pooled)).max() > FAR:
+        raise ValueError(
+            f"The chains ran off past {FAR:g}. Check that exp(-potential) has a finite "
+            "integral, and that potential is minus the log density."
+        )
     gradients = density.evaluate(pooled, True) if density.has_gradient else None
     scales = _scales(pooled, gradients)
     matrix = frame.matrix * scales

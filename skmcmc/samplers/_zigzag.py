@@ -84,7 +84,7 @@ class ZigZag(Piecewise):
             share = partial(_excess_share, rate, most, target.frame)
         is_local = isinstance(target, Density) and target.local
         kind = LocalZigZagChain if is_local else ZigZagChain
-        settings = (target.hessian_bounds(), interval, most, share)
+        settings = (self._bounds(target, interval), interval, most, share)
         ensemble = Ensemble(kind, target, generators, workers, *settings)
         return ensemble, self._with(interval=interval)
 
