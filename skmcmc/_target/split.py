@@ -61,7 +61,10 @@ def build_target(
     design, light = approximation.design, None
     d = design.n_columns
     if subsample:
-        norm = approximation.norm * (approximation.stretch * ROUNDING_MARGIN)
+        # Scaled in place: on tall data every array of rows counts.
+        norm = approximation.norm
+        norm[: design.n_rows] *= approximation.stretch * ROUNDING_MARGIN
+        approximation.stretch = 1.0
         bounds = row_bounds(design, approximation.eta, norm, demand.radius, workers)
         threshold = demand.heavy_visits / demand.light_visits
         if subsample == "auto":
