@@ -1,5 +1,6 @@
 """The other contestants, each at its best."""
 
+import time
 from functools import partial
 from itertools import product
 
@@ -52,7 +53,11 @@ def sklearn_variants(X, y):
     def run(solver, n_threads):
         model = LogisticRegression(alpha=PRIOR_SD**-2, solver=solver, max_iter=10_000)
         with threadpool_limits(n_threads):
-            return timed(model.fit, X, y)[0]
+            seconds, _ = timed(model.fit, X, y)
+        time.sleep(
+            0.3
+        )  # its idle threads spin for a while, and would slow the next run
+        return seconds
 
     return {
         f"{solver}, {n_threads} thread{'s' * (n_threads > 1)}": partial(

@@ -50,7 +50,9 @@ def trade_off(kind, kappa, n_steps):
 
 
 def queries_at(error, biases, queries):
-    return np.exp(np.polyval(np.polyfit(np.log(biases), np.log(queries), 1), np.log(error)))
+    return np.exp(
+        np.polyval(np.polyfit(np.log(biases), np.log(queries), 1), np.log(error))
+    )
 
 
 KAPPAS = [4, 16, 64]

@@ -77,7 +77,12 @@ class BPS(Piecewise):
     ) -> tuple[Ensemble[BouncyChain], Self]:
         rate = self.refresh_rate * target.n_dimensions**0.5
         interval = self.interval or 1 + rate / 2
-        settings = (self._bounds(target, interval), interval, rate, self.velocity == "sphere")
+        settings = (
+            self._bounds(target, interval),
+            interval,
+            rate,
+            self.velocity == "sphere",
+        )
         ensemble = Ensemble(BouncyChain, target, generators, workers, *settings)
         return ensemble, self._with(interval=interval)
 
