@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import qr, solve_triangular
 
 from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
@@ -60,7 +60,7 @@ class Approximation:
         link = solve_triangular(at.whitener, self.basis.T, trans="T", lower=True).T
         curvature, axes = np.linalg.eigh(link @ link.T)
         # basis = Q @ lower, and Q keeps lengths: a triangle halves the pass's work.
-        lower = np.linalg.qr(self.basis[:, ::-1], mode="r")[::-1, ::-1].copy()
+        lower = qr(self.basis[:, ::-1], mode="r")[0][::-1, ::-1].copy()
         eta, norm = _measure(self.design, at.point, lower, workers)
         return replace(
             self,

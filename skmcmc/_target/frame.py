@@ -37,4 +37,4 @@ class Frame:
 
     def fixed(self) -> np.ndarray:
         """Which parameters do not depend on x."""
-        return ~self.matrix.reshape(len(self.offset), -1).any(axis=1)
+        return np.count_nonzero(self.matrix.reshape(len(self.offset), -1), axis=1) == 0
