@@ -36,7 +36,7 @@ def measure(sampler, kappa, thin):
     return abs(kappa * (draws[:, :, D:] ** 2).mean() - 1), queries
 
 
-SHARES = {ULA: (0.04, 0.4), ULMC: (0.08, 0.8), Midpoint: (0.45, 0.9)}
+SHARES = {ULA: (0.04, 0.4), ULMC: (0.08, 0.8), Midpoint: (0.8, 1.5)}
 
 
 def trade_off(kind, kappa, n_steps):

@@ -51,13 +51,15 @@ def exponent(x, y):
 
 
 def panels(n):
-    return plt.subplots(1, n, figsize=(4.4 * n, 3.8), layout="constrained")
+    figure, axes = plt.subplots(1, n, figsize=(4.4 * n, 3.8), layout="constrained")
+    for axis in figure.axes:
+        axis.tick_params(which="minor", labelbottom=False)
+    return figure, axes
 
 
 def plot_power_law(axis, x, y, name):
     """Draw and print a curve with its fitted exponent."""
     label = f"{name}: {exponent(x, y):.2f}"
     axis.loglog(x, y, "o-", label=label)
-    axis.tick_params(which="minor", labelbottom=False)
     axis.legend(title="fitted exponent", fontsize="small")
     print(f"{axis.get_title()}, {label}")

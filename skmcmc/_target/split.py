@@ -37,13 +37,16 @@ def typical_distance(approximation: Approximation) -> float:
 def metropolis_demand(
     approximation: Approximation, step_length: float, guided: bool
 ) -> Demand:
-    """The demand of the Metropolis filter, for proposals that move about this far."""
+    """The demand of the Metropolis filter, for proposals that move about this far.
+
+    Infinity stands for proposals that are nearly independent draws.
+    """
     distance = typical_distance(approximation)
     return Demand(
         heavy_cost=costs.heavy_row(len(approximation.origin)),
         light_visits=(distance + 0.6) ** 2 * min(step_length / 2, (distance + 0.6) / 5),
         light_noise=1.4 / distance**3,
-        radius=distance + 4,
+        radius=distance + 4 + np.nan_to_num(step_length, posinf=0),
         guided=guided,
     )
 
