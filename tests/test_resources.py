@@ -1,6 +1,7 @@
 """Interrupts, threads and memory."""
 
 import _thread
+import signal
 import threading
 import time
 import tracemalloc
@@ -19,10 +20,19 @@ def workers_alive():
     return any(thread.name.startswith("skmcmc") for thread in threading.enumerate())
 
 
+@pytest.fixture
+def ctrl_c():
+    """A process started in the background inherits an ignored SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_ctrl_c_stops_a_long_fit_and_leaves_it_unfitted(sampler):
     X, y = simulate(100_000, 10)
-    model = BayesianLogisticRegression(sampler, subsample=False, n_draws=100_000)
+    model = BayesianLogisticRegression(sampler, subsample=False, n_draws=20_000)
     threading.Timer(0.5, _thread.interrupt_main).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
