@@ -1,20 +1,18 @@
 """From a target to draws: what the user asked for, and when to stop."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from ._checks import Seed, check_number, seed_sequence
+from ._progress import Stage
 from ._workers import Workers
 from .posterior.diagnostics import Goal, diagnose
 from .samplers import SAMPLERS, Path, Sampler
 from .samplers._base import Generators
 from .samplers._chains import Chains
 from .samplers._ensemble import Ensemble, acceptance
-from .samplers._events import EventChain
-from .samplers._piecewise import Piecewise
 
 MAX_STORED_VALUES = 2**28
 # The budget for running on: a spacing, and a number of matrix entries read.
@@ -93,18 +91,15 @@ def collect(
     target = ensemble.target
     if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
         ensemble.warm_up(n_left)
-    recorder = sampler if isinstance(sampler, Piecewise) and sampler.keep_path else None
-    events = cast("Ensemble[EventChain]", ensemble)
-    for chain in events.groups if recorder else ():
-        chain.start_path()
+    sampler._begin(ensemble)
 
     warm, spacing, fixed = ensemble.counts(), 1, target.frame.fixed()
-    draws = target.frame.by_parameter(ensemble.run(plan.n_draws))
+    draws = _draw(ensemble, plan.n_draws, spacing)
     goal = Goal(plan.min_ess, *draws.shape)
     report = diagnose(draws, fixed, workers)
     while not goal.reached(report) and _may_run_on(ensemble, spacing):
         spacing *= 2
-        more = target.frame.by_parameter(ensemble.run(plan.n_draws // 2, spacing))
+        more = _draw(ensemble, plan.n_draws // 2, spacing)
         draws = np.concatenate([draws[:, :, 1 - plan.n_draws % 2 :: 2], more], axis=2)
         report = diagnose(draws, fixed, workers)
 
@@ -117,8 +112,17 @@ def collect(
         acceptance=acceptance(warm, total),
         divergences=int(total["divergences"] - warm["divergences"]),
     )
-    paths = recorder._paths(events) if recorder else None
-    return Run(draws.transpose(1, 2, 0), sampler, report, paths)
+    return Run(draws.transpose(1, 2, 0), sampler, report, sampler._paths(ensemble))
+
+
+def _draw(ensemble: Ensemble[Chains], n_draws: int, spacing: int) -> np.ndarray:
+    """Draws shaped (parameter, chain, draw)."""
+    before, total = ensemble.n_states(), n_draws * ensemble.n_chains
+    label = "sampling" if spacing == 1 else f"running on, spacing {spacing}"
+    ensemble.workers.stages.append(
+        Stage(label, "draws", lambda: min(ensemble.n_states() - before, total), total)
+    )
+    return ensemble.target.frame.by_parameter(ensemble.run(n_draws, spacing))
 
 
 def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:

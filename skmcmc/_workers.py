@@ -11,6 +11,8 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from ._progress import Bars, Stage
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -51,6 +53,20 @@ class Workers:
         self.n_threads = n_threads
         self.stop = np.zeros(1, np.uint8)
         self.pool = ThreadPoolExecutor(n_threads, "skmcmc")
+        self.stages: list[Stage] = []
+        self.rows_read = 0
+
+    def sweep(
+        self, task: Callable[..., Result], design: Any, *arguments: Any
+    ) -> list[Result]:
+        """task(design, *arguments, chunk), for each chunk of a design's rows."""
+
+        def counted(chunk: range) -> Result:
+            result = task(design, *arguments, chunk)
+            self.rows_read += len(chunk)
+            return result
+
+        return self.map(counted, design.chunks())
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item]
@@ -74,17 +90,21 @@ class Workers:
         return results
 
 
-def run(job: Callable[[Workers], Result], n_jobs: int | None) -> Result:
-    """Run `job` off the calling thread, which stays free to take Ctrl-C."""
+def run(
+    job: Callable[[Workers], Result], n_jobs: int | None, verbose: bool = False
+) -> Result:
+    """Run `job` off the calling thread, which takes Ctrl-C and draws any progress."""
     with _blas().borrowed() as blas_threads:
         workers = Workers(
             blas_threads if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         )
+        bars = Bars(workers.stages if verbose else [])
         try:
             future = workers.pool.submit(job, workers)
             while wait([future], timeout=0.1).not_done:
-                pass
+                bars.update()
             return future.result()
         finally:
             workers.stop[0] = 1
             workers.pool.shutdown(wait=False)
+            bars.close()

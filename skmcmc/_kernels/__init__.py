@@ -5,6 +5,7 @@ The environment variable ``SKMCMC_SIMD`` forces a narrower one.
 
 import os
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .base import Kernels, Likelihood, instruction_sets
 
@@ -14,7 +15,11 @@ if INSTRUCTION_SET not in instruction_sets():
         f"SKMCMC_SIMD is {INSTRUCTION_SET!r}, but this processor runs only "
         f"{instruction_sets()}."
     )
-_build = import_module(f"{__name__}.{INSTRUCTION_SET}")
+if TYPE_CHECKING:
+    from . import baseline as build
+else:
+    build = import_module(f"{__name__}.{INSTRUCTION_SET}")
 
-KERNELS: Kernels = _build.VectorKernels()
-LOGISTIC: Likelihood = _build.Logistic()
+KERNELS: Kernels = build.VectorKernels()
+
+__all__ = ["KERNELS", "Likelihood", "build"]

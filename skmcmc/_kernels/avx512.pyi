@@ -1,2 +1,1 @@
-from .baseline import Logistic as Logistic
-from .baseline import VectorKernels as VectorKernels
+from .baseline import *  # noqa: F403

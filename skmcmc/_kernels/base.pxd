@@ -6,16 +6,26 @@ cdef enum:
     BLOCK = 256  # the most rows that a likelihood is given in one call
     MAX_LANES = 8  # of float64
 
-# Rows whose linear predictor is eta = offset + panels @ x, and whose remainder is
-# weight * loss(eta) - linear * eta - quadratic * eta**2 / 2.
-# All arrays are float32 for Kernels.add_force, float64 for Kernels.add_potential.
+# What a likelihood is given. `eta` has a plane of n values for each linear predictor,
+# and `extra` the likelihood's own parameters. NULL weights are all 1.
+cdef struct Batch:
+    Py_ssize_t n
+    const double* eta
+    const double* y
+    const double* weight
+    const double* extra
+
+# Rows whose linear predictors are offset + t, with t = panels @ vector, and whose
+# remainder is weight * loss - constant - linear * t - quadratic * t**2 / 2.
+# `offset`, `linear` and `quadratic` have a plane of n_rows for each predictor.
 cdef struct RowSet:
-    Py_ssize_t n_rows, n_columns
-    bint unit_weights
+    Py_ssize_t n_rows, n_columns, n_predictors
+    bint unit_weights, single  # whether the arrays are float32, for forces alone
     void* panels
-    void* offset
     void* y
     void* weight
+    void* constant
+    void* offset
     void* linear
     void* quadratic
 
@@ -30,22 +40,19 @@ cdef extern from * nogil:
 
 
 cdef class Likelihood:
+    cdef readonly Py_ssize_t n_predictors, n_extras
     cdef readonly double max_curvature
+    cdef readonly bint has_rough_slopes
 
-    cdef void losses(self, const double* eta, const double* y, Py_ssize_t n,
-                     double* out) noexcept nogil
-    cdef double total_loss(self, const double* eta, const double* y,
-                           const double* weight, Py_ssize_t n) noexcept nogil
-    cdef void slopes(self, const double* eta, const double* y, Py_ssize_t n,
-                     double* slope, double* curvature) noexcept nogil
+    cdef void losses(self, Batch rows, double* out) noexcept nogil
+    cdef double total_loss(self, Batch rows) noexcept nogil
+    cdef void slopes(self, Batch rows, double* slope, double* curvature,
+                     double* extra_slope) noexcept nogil
+    cdef double normaliser(self, const double* extra, double* slope) noexcept nogil
     cdef void rough_slopes(self, const float* eta, const float* y, Py_ssize_t n,
                            float* out) noexcept nogil
-    cdef void third_bounds(self, const double* eta, const double* reach,
-                           Py_ssize_t n, double* out) noexcept nogil
-    cdef void most_curvatures(self, const double* eta, const double* reach,
-                              Py_ssize_t n, double* out) noexcept nogil
-    cdef void add_means(self, const double* eta, Py_ssize_t n, double* mean,
-                        double* complement) noexcept nogil
+    cdef void third_bounds(self, Batch rows, double* reach) noexcept nogil
+    cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil
 
 
 cdef class Kernels:
@@ -65,21 +72,32 @@ cdef class Kernels:
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          const double* weight, double total) noexcept nogil
+    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
+                           double* out, Py_ssize_t out_stride) noexcept nogil
+    cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
+                             Py_ssize_t m, double* out) noexcept nogil
+    cdef void remainders(self, const RowSet* rows, Likelihood likelihood,
+                         const double* t, double* work, double* out) noexcept nogil
     cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
-                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               Py_ssize_t first, Py_ssize_t n, const double* t,
                                double* out) noexcept nogil
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
-                            const double* x, Py_ssize_t n_chains, double* work,
+                            const double* vectors, const double* extras,
+                            Py_ssize_t n_chains, double* work,
                             double* out) noexcept nogil
     cdef void add_force(self, const RowSet* rows, Likelihood likelihood,
-                        const double* x, Py_ssize_t n_chains, double* work,
-                        double* out) noexcept nogil
+                        const double* vectors, const double* extras,
+                        Py_ssize_t n_chains, double* work, double* out,
+                        double* extra_slopes) noexcept nogil
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
     return (n + PANEL - 1) // PANEL * PANEL
 
 
-cdef inline Py_ssize_t work_size(Py_ssize_t d, Py_ssize_t n_chains) noexcept nogil:
+cdef inline Py_ssize_t pass_size(
+    const RowSet* rows, Py_ssize_t n_chains
+) noexcept nogil:
     """Doubles of scratch space that add_potential and add_force need."""
-    return 2 * BLOCK + n_chains * d * (MAX_LANES + 1)
+    return rows.n_predictors * (3 * BLOCK + n_chains * rows.n_columns * (MAX_LANES + 1))

@@ -1,5 +1,7 @@
 """The interface that every instruction set implements, built without their flags."""
 
+from libc.math cimport INFINITY
+
 import math
 
 import numpy as np
@@ -28,67 +30,71 @@ def aligned_zeros(shape, dtype=np.float64):
     return raw[start:start + size].view(dtype).reshape(shape)
 
 
-cdef padded_table(eta, y):
-    table = np.zeros((2, eta.size + PANEL))
-    table[0, :eta.size].reshape(eta.shape)[...] = eta
-    table[1, :eta.size].reshape(eta.shape)[...] = y
-    return table
-
-
 cdef class Likelihood:
-    """A row's loss f(eta), the negative log likelihood of its outcome y.
+    """A row's loss f(eta): minus the log likelihood of its outcome y.
 
-    An output array may be one of the inputs.
+    With several predictors, f is unchanged when one number is added to them all, and
+    its Hessian is diag(q) - q q' / sum(q), where q is what `slopes` calls curvature.
+
+    One with `n_extras` parameters of its own needs only `losses`, `slopes` and
+    `normaliser`, and its curvature only steers. One without must be convex, and give
+    proved bounds, on which subsampling and the piecewise deterministic samplers rest.
+
+    An output array may be the input `eta`.
     """
 
-    cdef void losses(self, const double* eta, const double* y, Py_ssize_t n,
-                     double* out) noexcept nogil:
+    def __cinit__(self):
+        self.n_predictors, self.max_curvature = 1, INFINITY
+
+    cdef void losses(self, Batch rows, double* out) noexcept nogil:
         """f of each row."""
 
-    cdef double total_loss(self, const double* eta, const double* y,
-                           const double* weight, Py_ssize_t n) noexcept nogil:
-        """The weighted sum of f; NULL weights are all 1."""
+    cdef double total_loss(self, Batch rows) noexcept nogil:
+        """The weighted sum of f."""
 
-    cdef void slopes(self, const double* eta, const double* y, Py_ssize_t n,
-                     double* slope, double* curvature) noexcept nogil:
-        """f' of each row, and f'' unless `curvature` is NULL."""
+    cdef void slopes(self, Batch rows, double* slope, double* curvature,
+                     double* extra_slope) noexcept nogil:
+        """f' and f'' of each row; and add the weighted sum of f's gradient in the
+        extra parameters to `extra_slope`. The last two may be NULL."""
+
+    cdef double normaliser(self, const double* extra, double* slope) noexcept nogil:
+        """What all rows' losses leave out, as it depends on `extra` alone. Its gradient
+        is added to `slope`."""
+        return 0
 
     cdef void rough_slopes(self, const float* eta, const float* y, Py_ssize_t n,
                            float* out) noexcept nogil:
-        """f' to about five digits, for forces that an exact test corrects."""
+        """f' to about five digits, if `has_rough_slopes`."""
 
-    cdef void third_bounds(self, const double* eta, const double* reach,
-                           Py_ssize_t n, double* out) noexcept nogil:
-        """K with |f'(eta + t) - f'(eta) - f''(eta) t| <= K t^2 / 2 to |t| = reach."""
+    cdef void third_bounds(self, Batch rows, double* reach) noexcept nogil:
+        """Replace each reach by a K with |f'(eta + t) - f'(eta) - f''(eta) t| at most
+        K t^2 / 2, up to |t| = reach.
 
-    cdef void most_curvatures(self, const double* eta, const double* reach,
-                              Py_ssize_t n, double* out) noexcept nogil:
-        """A bound on f'' within `reach` of each eta."""
+        With several predictors, t is measured from its mean under q, and their bounds
+        add: the remainder is at most the sum of K |t|^3 / 6.
+        """
 
-    cdef void add_means(self, const double* eta, Py_ssize_t n, double* mean,
-                        double* complement) noexcept nogil:
-        """Add each row's expected outcome, and one minus it, without cancellation."""
+    cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil:
+        """Replace each reach by a bound on f'' within it, for one predictor."""
 
-    def null_predictor(self, double outcomes, double weight):
-        """A finite eta near the best for all rows, from their weighted totals."""
-        raise NotImplementedError
-
-    def loss_at(self, eta, y):
-        """f at each `eta`, against which `y` broadcasts."""
-        table = padded_table(eta, y)
-        cdef double[:, ::1] t = table
+    def expand(self, eta, y, const double[::1] extra=None):
+        """f, f' and f'' of each row, from `eta` shaped (predictor, row)."""
+        cdef Py_ssize_t m = self.n_predictors, n = len(y), k
+        cdef Py_ssize_t n_panels = padded(n) // PANEL
+        table = np.zeros((3 * m + 2, n_panels * PANEL))
+        table[:m, :n], table[m, :n] = eta, y
+        table = np.ascontiguousarray(table.reshape(len(table), -1, PANEL).swapaxes(0, 1))
+        cdef double[:, :, ::1] t = table
+        cdef Batch rows = Batch(PANEL, NULL, NULL, NULL, NULL)
+        if self.n_extras:
+            rows.extra = &extra[0]
         with nogil:
-            self.losses(&t[0, 0], &t[1, 0], padded(t.shape[1] - PANEL), &t[0, 0])
-        return table[0, :eta.size].reshape(eta.shape)
-
-    def slopes_at(self, eta, y):
-        """f' and f'' at each `eta`, stacked."""
-        table = padded_table(eta, y)
-        cdef double[:, ::1] t = table
-        with nogil:
-            self.slopes(&t[0, 0], &t[1, 0], padded(t.shape[1] - PANEL), &t[0, 0],
-                        &t[1, 0])
-        return table[:, :eta.size].reshape(2, *eta.shape)
+            for k in range(n_panels):
+                rows.eta, rows.y = &t[k, 0, 0], &t[k, m, 0]
+                self.losses(rows, &t[k, m + 1, 0])
+                self.slopes(rows, &t[k, m + 2, 0], &t[k, 2 * m + 2, 0], NULL)
+        found = table[:, m + 1:].swapaxes(0, 1).reshape(2 * m + 1, -1)[:, :n]
+        return found[0], found[1:m + 1], found[m + 1:]
 
 
 cdef class Kernels:
@@ -126,17 +132,32 @@ cdef class Kernels:
                          const double* weight, double total) noexcept nogil:
         """Range, weighted mean and sum of squares about it; weights sum to `total`."""
 
+    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
+                           double* out, Py_ssize_t out_stride) noexcept nogil:
+        """out[k] += panels @ x[k], for any n: only the panels are padded."""
+
+    cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
+                             Py_ssize_t m, double* out) noexcept nogil:
+        """For m planes, add the square of t's distance from its mean under `share`."""
+
+    cdef void remainders(self, const RowSet* rows, Likelihood likelihood,
+                         const double* t, double* work, double* out) noexcept nogil:
+        """Each remainder at t, up to its constant, for a set of at most BLOCK rows."""
+
     cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
-                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               Py_ssize_t first, Py_ssize_t n, const double* t,
                                double* out) noexcept nogil:
-        """The slopes of n float64 rows' remainders, from row `first`, at `eta`."""
+        """The slopes of n rows' remainders, from row `first`, at t."""
 
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
-                            const double* x, Py_ssize_t n_chains, double* work,
+                            const double* vectors, const double* extras,
+                            Py_ssize_t n_chains, double* work,
                             double* out) noexcept nogil:
-        """Add the sum of the rows' remainders at each chain's x."""
+        """Add the sum of the remainders; a chain has a vector for each predictor."""
 
     cdef void add_force(self, const RowSet* rows, Likelihood likelihood,
-                        const double* x, Py_ssize_t n_chains, double* work,
-                        double* out) noexcept nogil:
-        """Add minus the gradient of that sum, computed in float32."""
+                        const double* vectors, const double* extras,
+                        Py_ssize_t n_chains, double* work, double* out,
+                        double* extra_slopes) noexcept nogil:
+        """Add minus that sum's gradient in the vectors, and its gradient in `extras`."""

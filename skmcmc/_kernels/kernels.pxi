@@ -1,23 +1,38 @@
 # Everything that is compiled once for each instruction set.
 
-from .base cimport BLOCK, PANEL, Kernels, Likelihood, Moments, RowSet, padded, prefetch
+from .base cimport (
+    BLOCK,
+    PANEL,
+    Batch,
+    Kernels,
+    Likelihood,
+    Moments,
+    RowSet,
+    padded,
+    prefetch,
+)
 
 include "simd.pxi"
+include "special.pxi"
 include "tiles.pxi"
 include "remainders.pxi"
-include "logistic.pxi"
+include "likelihoods/shared.pxi"
+include "likelihoods/logistic.pxi"
+include "likelihoods/probit.pxi"
+include "likelihoods/softmax.pxi"
+include "likelihoods/ordinal.pxi"
+include "likelihoods/gaussian.pxi"
+include "likelihoods/student.pxi"
+include "likelihoods/poisson.pxi"
+include "likelihoods/negative_binomial.pxi"
+include "likelihoods/gamma.pxi"
 
 
 cdef class VectorKernels(Kernels):
     cdef void multiply(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* vectors, Py_ssize_t n_vectors,
                        const double* offset, double* out) noexcept nogil:
-        cdef Py_ssize_t k
-        for k in range(0, n_vectors, 2):
-            if k + 1 < n_vectors:
-                multiply_panels(panels, n, d, vectors + k * d, 2, offset, out + k * n)
-            else:
-                multiply_panels(panels, n, d, vectors + k * d, 1, offset, out + k * n)
+        multiply_panels(panels, n, d, vectors, n_vectors, offset, out)
 
     cdef void transform(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                         const double* matrix, bint lower, double* out) noexcept nogil:
@@ -115,18 +130,64 @@ cdef class VectorKernels(Kernels):
         found.many_valued = any_lane(between)
         return found
 
+    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
+                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
+                           double* out, Py_ssize_t out_stride) noexcept nogil:
+        cdef const double* no_offset = NULL
+        cdef double found[2 * PANEL]
+        cdef Py_ssize_t first, i, k, v
+        for first from 0 <= first < n by PANEL:
+            for k in range(0, n_vectors, 2):
+                if k + 1 < n_vectors:
+                    multiply_tile(panels + first * d, d, x + k * x_stride, x_stride, 2,
+                                  no_offset, &found[0], PANEL)
+                else:
+                    multiply_tile(panels + first * d, d, x + k * x_stride, x_stride, 1,
+                                  no_offset, &found[0], PANEL)
+                for v in range(min(2, n_vectors - k)):
+                    for i in range(min(PANEL, n - first)):
+                        out[(k + v) * out_stride + first + i] += found[v * PANEL + i]
+
+    cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
+                             Py_ssize_t m, double* out) noexcept nogil:
+        cdef doubles mean, gap
+        cdef Py_ssize_t i, k
+        for i from 0 <= i < n by LANES:
+            mean = plane_mean(t + i, n, share + i, n, m)
+            for k from i <= k < m * n by n:
+                gap = load(t + k) - mean
+                fma(gap, gap, load(out + k)).store_unaligned(out + k)
+
+    cdef void remainders(self, const RowSet* rows, Likelihood likelihood,
+                         const double* t, double* work, double* out) noexcept nogil:
+        cdef Py_ssize_t n = rows.n_rows, i
+        add_offset(rows, 0, n, t, work)
+        likelihood.losses(Batch(n, work, <double*>rows.y, NULL, NULL), out)
+        for i from 0 <= i < n by LANES:
+            fma(
+                load(<double*>rows.weight + i), load(out + i),
+                -taylor(rows, rows.n_predictors, i, t + i, n),
+            ).store_unaligned(out + i)
+
     cdef void remainder_slopes(self, const RowSet* rows, Likelihood likelihood,
-                               Py_ssize_t first, Py_ssize_t n, const double* eta,
+                               Py_ssize_t first, Py_ssize_t n, const double* t,
                                double* out) noexcept nogil:
-        likelihood.slopes(eta, <double*>rows.y + first, n, out, NULL)
-        subtract_taylor(rows, first, n, eta, out, out)
+        cdef double* none = NULL
+        remainder_slopes(rows, likelihood, first, n, t, none, out, out, none)
 
     cdef void add_potential(self, const RowSet* rows, Likelihood likelihood,
-                            const double* x, Py_ssize_t n_chains, double* work,
+                            const double* vectors, const double* extras,
+                            Py_ssize_t n_chains, double* work,
                             double* out) noexcept nogil:
-        add_potential(rows, likelihood, x, n_chains, work, out)
+        add_potential(rows, likelihood, vectors, extras, n_chains, work, out)
 
     cdef void add_force(self, const RowSet* rows, Likelihood likelihood,
-                        const double* x, Py_ssize_t n_chains, double* work,
-                        double* out) noexcept nogil:
-        add_force(rows, likelihood, x, n_chains, work, out)
+                        const double* vectors, const double* extras,
+                        Py_ssize_t n_chains, double* work, double* out,
+                        double* extra_slopes) noexcept nogil:
+        if rows.single:
+            add_force(rows, likelihood, vectors, extras, n_chains, <float*>work, out,
+                      extra_slopes)
+        else:
+            add_force(rows, likelihood, vectors, extras, n_chains, work, out,
+                      extra_slopes)

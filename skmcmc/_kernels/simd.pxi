@@ -33,6 +33,7 @@ cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
     batch[T] vmax "xsimd::max"[T](batch[T], batch[T])
     batch[T] vsqrt "xsimd::sqrt"[T](batch[T])
     batch[T] vlog "xsimd::log"[T](batch[T])
+    batch[T] vlog1p "xsimd::log1p"[T](batch[T])
     batch[T] select[T](mask, batch[T], batch[T])
     bint any_lane "xsimd::any"(mask)
     T reduce_add[T](batch[T])
@@ -59,6 +60,10 @@ cdef inline doubles every(double value) noexcept nogil:
 
 cdef inline floats every_float(float value) noexcept nogil:
     return batch[float](value)
+
+
+cdef inline Py_ssize_t lanes_of(const floating* _) noexcept nogil:
+    return LANES * sizeof(double) // sizeof(floating)
 
 
 cdef inline doubles vexp(doubles x) noexcept nogil:

@@ -8,7 +8,7 @@ cdef inline void multiply_tile(
     int count, const floating* offset, floating* out, Py_ssize_t out_stride
 ) noexcept nogil:
     """One panel times the first `length` entries of one or two vectors."""
-    cdef Py_ssize_t lanes = LANES * sizeof(double) // sizeof(floating)
+    cdef Py_ssize_t lanes = lanes_of(panel)
     cdef Py_ssize_t width = min(4, PANEL // lanes), first, j, k, v
     cdef batch[floating] total[2][4]
     cdef batch[floating] entry[4]
@@ -36,25 +36,33 @@ cdef inline void multiply_tile(
                 total[k][v].store_unaligned(out + k * out_stride + first + v * lanes)
 
 
-cdef inline void multiply_panels(
+cdef void multiply_panels(
     const floating* panels, Py_ssize_t n, Py_ssize_t d, const floating* vectors,
-    int count, const floating* offset, floating* out
+    Py_ssize_t n_vectors, const floating* offset, floating* out
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    for i from 0 <= i < n by PANEL:
-        multiply_tile(panels + i * d, d, vectors, d, count,
-                      offset + i if offset != NULL else offset, out + i, n)
+    cdef Py_ssize_t i, k
+    cdef const floating* start
+    for k in range(0, n_vectors, 2):
+        for i from 0 <= i < n by PANEL:
+            start = offset + i if offset != NULL else offset
+            if k + 1 < n_vectors:
+                multiply_tile(panels + i * d, d, vectors + k * d, d, 2, start,
+                              out + k * n + i, n)
+            else:
+                multiply_tile(panels + i * d, d, vectors + k * d, d, 1, start,
+                              out + k * n + i, n)
 
 
 cdef inline void transposed_tile(
-    const float* panel, Py_ssize_t d, const float* values, Py_ssize_t stride,
-    int count, float* sums
+    const floating* panel, Py_ssize_t d, const floating* values, Py_ssize_t stride,
+    int count, floating* sums
 ) noexcept nogil:
     """Add one panel's transpose times one or two vectors to lane-wise sums."""
-    cdef Py_ssize_t lanes = 2 * LANES, width = min(4, PANEL // lanes), first, j, k, v
-    cdef floats value[2][4]
-    cdef floats total[2]
-    cdef floats entry
+    cdef Py_ssize_t lanes = lanes_of(panel), width = min(4, PANEL // lanes)
+    cdef Py_ssize_t first, j, k, v
+    cdef batch[floating] value[2][4]
+    cdef batch[floating] total[2]
+    cdef batch[floating] entry
     for first from 0 <= first < PANEL by width * lanes:
         for k in range(count):
             for v in range(width):
@@ -68,6 +76,21 @@ cdef inline void transposed_tile(
                     total[k] = fma(entry, value[k][v], total[k])
             for k in range(count):
                 total[k].store_unaligned(sums + (k * d + j) * lanes)
+
+
+cdef void multiply_transposed(
+    const floating* panels, Py_ssize_t n, Py_ssize_t d, const floating* values,
+    Py_ssize_t n_vectors, floating* sums
+) noexcept nogil:
+    cdef Py_ssize_t size = d * lanes_of(panels), i, k
+    for k in range(0, n_vectors, 2):
+        for i from 0 <= i < n by PANEL:
+            if k + 1 < n_vectors:
+                transposed_tile(panels + i * d, d, values + k * n + i, n, 2,
+                                sums + k * size)
+            else:
+                transposed_tile(panels + i * d, d, values + k * n + i, n, 1,
+                                sums + k * size)
 
 
 cdef inline void gram_tile(

@@ -1,7 +1,6 @@
 """Coordinates in which the posterior is nearly N(0, I), and the rows that bend it."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
@@ -11,13 +10,17 @@ from .._workers import Workers
 from . import costs, passes
 from .design import Design
 from .mode import Expansion
+from .penalty import Penalty
+from .prior import Prior
 from .propagation import fit_gaussian
 from .thinning import thin, thresholds
+from .warp import Warp
 
 # A row's remainder has an sd of about SIZE_SHARE times its bound at TYPICAL_REACH sds.
 TYPICAL_REACH = 2.5
 SIZE_SHARE = 0.4
 NEGLIGIBLE = 0.03  # a sum of such sds that needs no guide
+SKEWED = 1.0  # and one that needs a pilot run, if there is no better way to a centre
 ESS_LOSS = 2.5  # the share of effective draws lost for each sd of noise in the energy
 
 
@@ -27,19 +30,31 @@ class Approximation:
 
     Exactly, the potential is pull @ x + curvature @ x**2 / 2 plus every row's
     remainder: its loss less the loss's second-order expansion at the anchor.
+    With a `warp`, samplers move in its coordinates, and reach x through it.
     """
 
-    design: Design
+    mode: Expansion
     anchor: np.ndarray
     basis: np.ndarray
     origin: np.ndarray
     pull: np.ndarray
     curvature: np.ndarray
-    eta: np.ndarray  # each row's linear predictor at the anchor
-    norm: np.ndarray  # times `stretch`, at least each row's length in the basis
-    stretch: float
     guide: Design  # weighted rows whose remainders sum to nearly those of all rows
-    skewed: bool  # whether the posterior is far from the Gaussian at its mode
+    # For each predictor and row: its value at the anchor, and a length that, times
+    # `stretch`, is at least the row's in the basis.
+    eta: np.ndarray = field(default_factory=lambda: np.empty((1, 0)))
+    norm: np.ndarray = field(default_factory=lambda: np.empty((1, 0)))
+    stretch: float = 1.0
+    skewed: bool = False  # whether the posterior is far from the Gaussian at its mode
+    warp: Warp | None = None
+
+    @property
+    def design(self) -> Design:
+        return self.mode.objective.design
+
+    @property
+    def prior(self) -> Prior:
+        return self.mode.objective.prior
 
     def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
         """The same potential in the coordinates (x - centre) / scale."""
@@ -78,12 +93,44 @@ class Approximation:
         """The offset and matrix that take x to the design's coefficients."""
         return self.anchor - self.origin @ self.basis, self.basis.T
 
+    def contrasts(self) -> np.ndarray:
+        """The basis, less what all predictors share: the rows do not see that, and
+        under a wide prior it would drown what they do."""
+        if (m := self.design.n_predictors) == 1:
+            return self.basis
+        blocks = self.basis.reshape(len(self.basis), m, -1)
+        return (blocks - blocks[:, -1:]).reshape(self.basis.shape)
+
+    def terms(self) -> tuple[np.ndarray, np.ndarray, Penalty | None]:
+        """A Regression's pull, curvature and penalty.
+
+        If the likelihood has parameters of its own, no one expansion of it is of use:
+        the rows keep their whole losses, and the penalty is the whole prior.
+        """
+        whole = self.design.likelihood.n_extras > 0
+        penalty = self.prior.penalty(*self.coefficients(), whole)
+        return self.pull * (not whole), self.curvature * (not whole), penalty
+
+
+def at_mode(mode: Expansion, axes: np.ndarray) -> Approximation:
+    """The Gaussian at the mode, along orthonormal `axes`."""
+    d = len(mode.point)
+    return Approximation(
+        mode=mode,
+        anchor=mode.point,
+        basis=axes.T @ mode.whitener,
+        origin=np.zeros(d),
+        pull=mode.gradient @ axes,
+        curvature=np.ones(d),
+        guide=mode.objective.design,
+    )
+
 
 def _measure(
     design: Design, point: np.ndarray, lower: np.ndarray, workers: Workers
 ) -> np.ndarray:
-    out = np.empty((2, design.n_rows + PANEL_ROWS))
-    workers.map(partial(passes.measure, design, point, lower, *out), design.chunks())
+    out = np.empty((2, design.n_predictors, design.n_rows + PANEL_ROWS))
+    workers.sweep(passes.measure, design, point, lower, *out)
     return out
 
 
@@ -92,14 +139,12 @@ def row_bounds(
 ) -> np.ndarray:
     """c for each row, with |remainder| <= c r^3 / 6 at distances r up to `radius`."""
     bounds = np.empty(design.n_rows)
-    workers.map(
-        partial(passes.bound, design, eta, norm, radius, bounds), design.chunks()
-    )
+    workers.sweep(passes.bound, design, eta, norm, radius, bounds)
     return bounds
 
 
 def _choose_guide(
-    size: np.ndarray, d: int, effort: float
+    size: np.ndarray, design: Design, effort: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep rows in proportion to the sd of their remainders, `effort` times as
     densely as pays.
@@ -107,6 +152,7 @@ def _choose_guide(
     More rows make each step of a trajectory dearer; fewer leave noise in its
     energy, and so lose effective draws to rejections.
     """
+    d = design.n_parameters
     edges, n_kept, below = thresholds(size)
     if edges[-1] < NEGLIGIBLE:
         return np.empty(0, np.int64), np.empty(0)
@@ -115,37 +161,37 @@ def _choose_guide(
     exact = (below * sampled + n_kept * costs.heavy_row(d)).min()
     # What the warm-up will find: steep walls need more steps, and add their own noise.
     n_steps, noise = (8, 0.1) if edges[-1] > 100 else (3, 0.0)
-    per_row = n_steps * costs.guide_row(d) + costs.site(d)
+    per_row = n_steps * costs.guide_row(d, design.likelihood.has_rough_slopes)
+    per_row += costs.site(d) * (design.n_predictors == 1)
     cost = costs.draw(len(size), d) + exact + n_kept * per_row
     best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(noise + edges * below)))]
     return thin(size, max(best / effort, 1e-300))
 
 
-def approximate(mode: Expansion, effort: float, workers: Workers) -> Approximation:
-    """Measure every row, then fit a centre and scale to those that matter."""
-    design, d = mode.objective.design, len(mode.point)
+def approximate(start: Approximation, effort: float, workers: Workers) -> Approximation:
+    """Measure every row, choose a guide, and if its rows are scalar and nothing is
+    warped, fit a centre and scale to them."""
+    mode, design = start.mode, start.design
     eta, norm = _measure(design, mode.point, mode.whitener, workers)
     size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
     size *= SIZE_SHARE
-    rows, share = _choose_guide(size, d, effort)
-    guide = design.take(rows, share)
+    rows, share = _choose_guide(size, design, effort)
+    measured = replace(start, eta=eta, norm=norm, guide=design.take(rows, share))
+    if start.warp:
+        return measured
+    d = len(mode.point)
+    if design.n_predictors > 1 or not len(rows):
+        centred = measured.moved(-start.pull, np.ones(d))
+        return replace(centred, skewed=bool(size.sum() > SKEWED))
 
-    centre, scale, axes = -mode.gradient, np.ones(d), np.eye(d)
-    if len(rows):
-        centre, precision = fit_gaussian(guide, eta[rows], mode, workers)
-        # Along these axes both the Hessian and the fitted covariance are diagonal.
-        eigenvalues, axes = np.linalg.eigh(precision)
-        scale = eigenvalues**-0.5
-    return Approximation(
-        design=design,
-        anchor=mode.point,
-        basis=axes.T @ mode.whitener,
-        origin=np.zeros(d),
-        pull=mode.gradient @ axes,
-        curvature=np.ones(d),
+    centre, precision = fit_gaussian(measured.guide, eta[0, rows], mode, workers)
+    # Along these axes both the Hessian and the fitted covariance are diagonal.
+    eigenvalues, axes = np.linalg.eigh(precision)
+    scale = eigenvalues**-0.5
+    return replace(
+        at_mode(mode, axes),
         eta=eta,
         norm=norm,
-        stretch=1.0,
-        guide=guide,
+        guide=measured.guide,
         skewed=bool(np.sum((centre + mode.gradient) ** 2) > 2 or scale.max() > 1.5),
     ).moved(centre @ axes, scale)

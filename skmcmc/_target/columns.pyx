@@ -67,9 +67,7 @@ cdef class Columns:
         cdef Py_ssize_t j
         pooled = np.zeros(design.n_columns, MOMENTS)
         cdef unsigned char[::1] into = pooled.view(np.uint8)
-        for room, weight in workers.map(
-            lambda chunk: _scan_chunk(design, chunk), design.chunks()
-        ):
+        for room, weight in workers.sweep(_scan_chunk, design):
             for j in range(design.n_columns):
                 merge(<Moments*>&into[0] + j, total, (<Moments*>&room[0])[j], weight)
             total += weight

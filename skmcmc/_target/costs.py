@@ -9,9 +9,14 @@ def heavy_row(d: int) -> float:
     return 1.4 + 0.1 * d
 
 
-def guide_row(d: int) -> float:
-    """One row's force in float32, streamed."""
-    return 0.5 + 0.05 * d
+def guide_row(d: int, rough: bool) -> float:
+    """One row's force, streamed; in float32 if `rough`."""
+    return 0.5 + 0.05 * d if rough else 1.5 + 0.12 * d
+
+
+def product(d: int) -> float:
+    """A square matrix times a vector."""
+    return 0.12 * d * d
 
 
 def site(d: int) -> float:

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t
 
-from .._kernels.base cimport Kernels, Likelihood
+from .._kernels.base cimport Batch, Kernels, Likelihood
 
 
 cdef class Block:
@@ -10,14 +10,15 @@ cdef class Block:
     cdef double* spare
     cdef double* y
     cdef double* weight
+    cdef double* offset
     cdef double* eta
     cdef double* slope
     cdef double* curvature
 
 
 cdef class Design:
-    cdef readonly object X, y, weight, index, shift, factor
-    cdef readonly Py_ssize_t n_rows, n_columns
+    cdef readonly object X, y, weight, offset, index, shift, factor, extra
+    cdef readonly Py_ssize_t n_rows, n_columns, n_predictors, n_parameters
     cdef readonly bint intercept
     cdef readonly Likelihood likelihood
     cdef Kernels kernels
@@ -26,6 +27,8 @@ cdef class Design:
     cdef bint single
     cdef const double* outcomes
     cdef const double* weights
+    cdef const double* offsets
+    cdef const double* extras
     cdef const double* shifts
     cdef const double* factors
     cdef const int64_t* sources
@@ -33,3 +36,6 @@ cdef class Design:
     cdef void load_panel(self, const int64_t* rows, Block block,
                          Py_ssize_t at) noexcept nogil
     cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil
+    cdef void predict(self, Block block, const double* point,
+                      double* out) noexcept nogil
+    cdef Batch batch(self, Block block) noexcept nogil

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,23 +9,27 @@ class Design:
     X: np.ndarray
     y: np.ndarray
     weight: np.ndarray | None
+    offset: np.ndarray | None
+    extra: np.ndarray | None
+    intercept: bool
     n_rows: int
     n_columns: int
+    n_predictors: int
+    n_parameters: int
     likelihood: Likelihood
     def __init__(
         self,
         X: np.ndarray,
         y: ArrayLike | None,
-        likelihood: Likelihood,
+        likelihood: Likelihood | None,
         weight: ArrayLike | None = None,
         index: ArrayLike | None = None,
         shift: np.ndarray | None = None,
         factor: np.ndarray | None = None,
         intercept: bool = False,
+        offset: np.ndarray | None = None,
+        extra: np.ndarray | None = None,
     ) -> None: ...
-    def standardised(
-        self, shift: np.ndarray, factor: np.ndarray, intercept: bool
-    ) -> Design: ...
+    def replace(self, **changes: Any) -> Design: ...
     def take(self, rows: np.ndarray, share: np.ndarray | None = None) -> Design: ...
-    def totals(self) -> tuple[float, float]: ...
     def chunks(self) -> list[range]: ...

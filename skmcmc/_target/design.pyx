@@ -4,7 +4,7 @@ cimport numpy as cnp
 from cython cimport floating
 from libc.stdint cimport int64_t
 
-from .._kernels.base cimport BLOCK, PANEL, Likelihood, padded, prefetch
+from .._kernels.base cimport BLOCK, PANEL, Batch, Likelihood, padded, prefetch
 
 import numpy as np
 
@@ -19,18 +19,23 @@ cdef enum:
 
 
 cdef class Block:
-    """One thread's room for up to BLOCK rows, `n` of them filled."""
+    """One thread's room for up to BLOCK rows, `n` of them filled.
 
-    def __init__(self, Py_ssize_t n_columns, Py_ssize_t n_rows=BLOCK):
+    `eta`, `slope` and `curvature` have room for a plane for each predictor.
+    """
+
+    def __init__(self, Py_ssize_t n_columns, Py_ssize_t n_rows=BLOCK,
+                 Py_ssize_t n_predictors=1):
         n_rows = padded(min(n_rows, BLOCK))
-        self.storage = aligned_zeros((2 * n_columns + 5, n_rows))
+        self.storage = aligned_zeros((2 * n_columns + 3 * n_predictors + 3, n_rows))
         self.panels = <double*>cnp.PyArray_DATA(self.storage)
         self.spare = self.panels + n_columns * n_rows
         self.y = self.spare + n_columns * n_rows
         self.weight = self.y + n_rows
-        self.eta = self.weight + n_rows
-        self.slope = self.eta + n_rows
-        self.curvature = self.slope + n_rows
+        self.offset = self.weight + n_rows
+        self.eta = self.offset + n_rows
+        self.slope = self.eta + n_predictors * n_rows
+        self.curvature = self.slope + n_predictors * n_rows
 
 
 cdef inline const void* data(array):
@@ -68,57 +73,66 @@ cdef class Design:
     """Rows (1, (X[index] - shift) * factor), with their outcomes and weights.
 
     X is aligned float32 or float64 in any layout, and is never copied. The leading 1
-    is there only with `intercept`. `y` and `weight` have an entry for each row that
-    `index` picks; None means no outcomes, unit weights, or every row.
+    is there only with `intercept`. `y`, `weight` and `offset` have an entry for each
+    row that `index` picks; None means no outcomes, unit weights, no offset, or every
+    row. Passes hold the likelihood's own parameters at `extra`.
+
+    A point has a coefficient for each column, for one predictor after another.
     """
 
     def __init__(self, X, y, Likelihood likelihood, weight=None, index=None,
-                 shift=None, factor=None, bint intercept=False):
+                 shift=None, factor=None, bint intercept=False, offset=None,
+                 extra=None):
         self.X, self.likelihood, self.kernels = X, likelihood, KERNELS
         self.y = contiguous(y, np.float64)
         self.weight = contiguous(weight, np.float64)
+        self.offset = contiguous(offset, np.float64)
+        self.extra = contiguous(extra, np.float64)
         self.index = contiguous(index, np.int64)
         self.shift = np.zeros(X.shape[1]) if shift is None else shift
         self.factor = np.ones(X.shape[1]) if factor is None else factor
         self.intercept = intercept
         self.n_rows = len(X if index is None else index)
         self.n_columns = X.shape[1] + intercept
+        self.n_predictors = 1 if likelihood is None else likelihood.n_predictors
+        self.n_parameters = self.n_predictors * self.n_columns
         self.single = X.dtype == np.float32
         self.row_stride = X.strides[0]
         self.column_stride = X.strides[1] // X.itemsize
         self.entries = <const char*>data(X)
         self.outcomes = <const double*>data(self.y)
         self.weights = <const double*>data(self.weight)
+        self.offsets = <const double*>data(self.offset)
+        self.extras = <const double*>data(self.extra)
         self.sources = <const int64_t*>data(self.index)
         self.shifts = <const double*>data(self.shift)
         self.factors = <const double*>data(self.factor)
 
-    def standardised(self, shift, factor, bint intercept):
-        """The same rows in other units."""
-        return Design(self.X, self.y, self.likelihood, self.weight, self.index,
-                      shift, factor, intercept)
+    def replace(self, **changes):
+        return Design(**{
+            "X": self.X, "y": self.y, "likelihood": self.likelihood,
+            "weight": self.weight, "index": self.index, "shift": self.shift,
+            "factor": self.factor, "intercept": self.intercept, "offset": self.offset,
+            "extra": self.extra, **changes,
+        })
 
     def take(self, rows, share=None):
         """Some of the rows; each weight is divided by the `share` it was kept with."""
         weight = None if self.weight is None else self.weight[rows]
         if share is not None:
             weight = (1.0 if weight is None else weight) / share
-        return Design(self.X, self.y[rows], self.likelihood, weight,
-                      rows if self.index is None else self.index[rows],
-                      self.shift, self.factor, self.intercept)
-
-    def totals(self):
-        """The weighted sum of the outcomes, and the sum of the weights."""
-        if self.weight is None:
-            return self.y.sum(), self.n_rows
-        return self.y @ self.weight, self.weight.sum()
+        return self.replace(
+            y=self.y[rows], weight=weight,
+            offset=None if self.offset is None else self.offset[rows],
+            index=rows if self.index is None else self.index[rows],
+        )
 
     def chunks(self):
         """Ranges of rows for threads. They depend on the shape alone, so sums do."""
         cdef Py_ssize_t size = max(
             self.n_rows // MAX_CHUNKS,
-            LEAST_CHUNK_ENTRIES // self.n_columns,
-            4 * self.n_columns,
+            LEAST_CHUNK_ENTRIES // self.n_parameters,
+            4 * self.n_parameters * self.n_predictors,
         )
         size = (size // BLOCK + 1) * BLOCK
         return [
@@ -141,6 +155,9 @@ cdef class Design:
         for i in range(PANEL):
             block.y[at + i] = self.outcomes[rows[i]] if self.outcomes else 0.0
             block.weight[at + i] = self.weights[rows[i]] if self.weights else 1.0
+        if self.offsets:
+            for i in range(PANEL):
+                block.offset[at + i] = self.offsets[rows[i]]
         if self.intercept:
             for i in range(PANEL):
                 out[i] = 1.0
@@ -164,3 +181,14 @@ cdef class Design:
             self.load_panel(rows, block, at)
         for i in range(n, block.n):
             block.weight[i] = 0.0
+
+    cdef void predict(self, Block block, const double* point,
+                      double* out) noexcept nogil:
+        """The loaded rows' linear predictors."""
+        self.kernels.multiply(
+            block.panels, block.n, self.n_columns, point, self.n_predictors,
+            block.offset if self.offsets else NULL, out,
+        )
+
+    cdef Batch batch(self, Block block) noexcept nogil:
+        return Batch(block.n, block.eta, block.y, block.weight, self.extras)

@@ -1,5 +1,6 @@
 """The map from a sampler's coordinates to the user's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,3 +39,19 @@ class Frame:
     def fixed(self) -> np.ndarray:
         """Which parameters do not depend on x."""
         return np.count_nonzero(self.matrix.reshape(len(self.offset), -1), axis=1) == 0
+
+
+@dataclass
+class BentFrame(Frame):
+    """A frame after a nonlinear map, for draws alone. Each parameter has `limits`,
+    which rounding must not take it past."""
+
+    bend: Callable[[np.ndarray], np.ndarray]
+    limits: np.ndarray
+
+    def by_parameter(self, states: np.ndarray) -> np.ndarray:
+        bent = self.bend(states.reshape(-1, states.shape[2])).reshape(states.shape)
+        values = super().by_parameter(bent)
+        for j in np.flatnonzero(np.isfinite(self.limits).any(axis=1)):
+            values[j].clip(*self.limits[j], out=values[j])
+        return values

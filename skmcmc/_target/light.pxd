@@ -1,31 +1,34 @@
 from libc.stdint cimport int64_t
 from numpy.random cimport bitgen_t
 
-from .._kernels.base cimport PANEL
+from .._kernels.base cimport PANEL, RowSet
 from .design cimport Block, Design
+from .matrices cimport Matrix
 
 
 cdef class LightRows:
     cdef Design design
     cdef readonly Py_ssize_t n_rows
     cdef readonly double total, radius
-    cdef const double[::1] cumulative, norm
+    cdef double longest
+    cdef const double[::1] cumulative
     cdef const int64_t[::1] signposts
-    cdef const double[:, ::1] basis, anchors
-    cdef const double[:, :, ::1] to_coefficients
+    cdef const double[:, ::1] norm, anchors
+    cdef Matrix basis
+
+    cdef double growth(self, double distance) noexcept nogil
 
 
 cdef class LightStream:
     cdef LightRows rows
     cdef bitgen_t* rng
     cdef Block block
-    cdef double[:, ::1] directions, ends
+    cdef RowSet set
+    cdef double[:, ::1] directions, along, at_origin, work
     cdef Py_ssize_t used
     cdef int64_t picks[2 * PANEL]  # the panel's rows, then the next panel's
     cdef bint started
     cdef double bound[PANEL]
-    cdef double at_origin[PANEL]
-    cdef double along[2 * PANEL]
 
     cdef void aim(self, const double* first, const double* second) noexcept nogil
     cdef void draw_ahead(self) noexcept nogil
@@ -33,3 +36,8 @@ cdef class LightStream:
     cdef void visit(self, Py_ssize_t first) noexcept nogil
     cdef void expand(self) noexcept nogil
     cdef void project(self) noexcept nogil
+    cdef void changes(self, double* out) noexcept nogil
+    cdef void slopes(self, Py_ssize_t i, const double* t, double* out) noexcept nogil
+    cdef void gradient(self, Py_ssize_t i, const double* slope,
+                       double* out) noexcept nogil
+    cdef double rounding(self, Py_ssize_t i) noexcept nogil

@@ -13,4 +13,5 @@ class LightRows:
         norm: ndarray,
         heavy: ndarray,
         radius: float,
+        longest: float,
     ) -> None: ...

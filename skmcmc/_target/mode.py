@@ -1,7 +1,6 @@
 """The posterior's mode, and the second-order expansion there."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -11,6 +10,7 @@ from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
 from . import costs, passes
 from .design import Design
+from .prior import Prior
 from .thinning import thin, thresholds
 
 MAX_ITERATIONS = 200
@@ -19,14 +19,8 @@ BACKTRACKING = 0.25 ** np.arange(30)
 # in a better basis, and before float64 cannot tell the columns apart at all.
 REFINE_INFLATION = 1e8
 MAX_INFLATION = 1e24
-
-
-@dataclass
-class GaussianPrior:
-    """The potential |root @ point - location|^2 / 2."""
-
-    root: np.ndarray
-    location: np.ndarray
+# No basis for the columns removes what comes from the differences between classes.
+CLASS_INFLATION = 1e13
 
 
 @dataclass
@@ -49,58 +43,97 @@ class Expansion:
 
 
 class Objective:
-    """The negative log posterior of a design, plus a linear `tilt`."""
+    """Minus the log posterior under the prior's Gaussian, plus a linear `tilt`.
 
-    def __init__(self, design: Design, prior: GaussianPrior, workers: Workers) -> None:
+    Sums are made in a triangular basis. With several predictors its last block is
+    their common shift, on which the data's sums are then exactly zero.
+    """
+
+    def __init__(self, design: Design, prior: Prior, workers: Workers) -> None:
         self.design, self.prior, self.workers = design, prior, workers
-        self.tilt = np.zeros(design.n_columns)
-        self.basis: np.ndarray | None = None
-        self.root = prior.root
-        self.precision = prior.root.T @ prior.root
+        self.prior_root, self.location = prior.gaussian()
+        self.tilt = np.zeros(design.n_parameters)
+        self._rebase(None)
+
+    def _rebase(self, columns: np.ndarray | None) -> None:
+        self.columns = self.basis = columns
+        if (m := self.design.n_predictors) > 1:
+            classes = np.eye(m)
+            classes[-1] = 1
+            plain = np.eye(self.design.n_columns)
+            self.basis = np.kron(classes, plain if columns is None else columns)
+        self.root = self.prior_root
+        if self.basis is not None:
+            self.root = self.root @ self.basis.T
+        self.precision = self.root.T @ self.root
 
     def _sums(
         self, point: np.ndarray, with_hessian: bool
     ) -> tuple[float, np.ndarray, np.ndarray]:
-        sweep = partial(passes.expand, self.design, point, self.basis, with_hessian)
-        sums = sum(self.workers.map(sweep, self.design.chunks()), np.zeros(1))
-        residual = self.prior.root @ point - self.prior.location
+        design, size = self.design, len(point)
+        sums = sum(
+            self.workers.sweep(
+                passes.expand, design, point, self.columns, with_hessian
+            ),
+            np.zeros(1),
+        )
+        if design.n_predictors > 1:
+            sums[1 + size - design.n_columns : 1 + size] = 0
+        residual = self.prior_root @ point - self.location
         value = sums[0] + residual @ residual / 2 + self.tilt @ point
         tilt = self.tilt if self.basis is None else self.basis @ self.tilt
-        d = len(point)
-        return value, sums[1 : 1 + d] + residual @ self.root + tilt, sums[1 + d :]
+        return value, sums[1 : 1 + size] + residual @ self.root + tilt, sums[1 + size :]
 
     def value(self, point: np.ndarray) -> float:
         return self._sums(point, with_hessian=False)[0]
 
-    def gradient(self, point: np.ndarray) -> np.ndarray:
-        """The gradient alone, in the basis."""
-        return self._sums(point, with_hessian=False)[1]
+    def slope(self, point: np.ndarray) -> np.ndarray:
+        """The gradient alone, in the coefficients' own coordinates."""
+        gradient = self._sums(point, with_hessian=False)[1]
+        if self.basis is None:
+            return gradient
+        return solve_triangular(self.basis, gradient, lower=True)
 
     def expand(self, point: np.ndarray) -> Expansion:
-        """Sum the Hessian, again in its own whitened basis if it was near singular.
+        """Sum the Hessian, again with whitened columns if it was near singular.
 
         Rounding in a near-singular Hessian would change the posterior itself.
         """
-        d = len(point)
-        for _ in range(6):
-            value, gradient, hessian = self._sums(point, with_hessian=True)
-            hessian = hessian.reshape(d, d) + self.precision
+        d, m = self.design.n_columns, self.design.n_predictors
+        for attempt in range(6):
+            value, gradient, grams = self._sums(point, with_hessian=True)
+            hessian = _assemble(grams.reshape(-1, d, d), m) + self.precision
             inverse, inflation = _inverse_root(hessian)
-            whitener = inverse if self.basis is None else inverse @ self.basis
-            if inflation < REFINE_INFLATION:
+            if inflation < (CLASS_INFLATION if m > 1 and attempt else REFINE_INFLATION):
+                whitener = inverse if self.basis is None else inverse @ self.basis
                 return Expansion(self, point, value, inverse @ gradient, whitener)
-            if self.basis is None:
+            if m > 1:
+                hessian = hessian.reshape(m, d, m, d).trace(axis1=0, axis2=2)
+                inverse, _ = _inverse_root(hessian)
+            if self.columns is None:
                 self.diagonal = hessian.diagonal()
-            if _inflation(self.diagonal, whitener) > MAX_INFLATION:
+            else:
+                inverse = inverse @ self.columns
+            if _inflation(self.diagonal, inverse) > MAX_INFLATION:
                 break
-            self.basis = whitener
-            self.root = self.prior.root @ whitener.T
-            self.precision = self.root.T @ self.root
+            self._rebase(inverse)
         raise ValueError(
             "The columns of X are collinear, and the prior is too wide in their units "
             "to tell them apart in float64. Drop or rescale the redundant columns, "
             "or use a prior with autoscale=True."
         )
+
+
+def _assemble(grams: np.ndarray, m: int) -> np.ndarray:
+    """The data's Hessian in the basis; only its lower triangle counts."""
+    if m == 1:
+        return grams[0]
+    d = grams.shape[1]
+    blocks, diagonal = np.zeros((m, m, d, d)), np.arange(m)
+    blocks[np.tril_indices(m, -1)] = -grams - np.tril(grams, -1).swapaxes(1, 2)
+    blocks[diagonal, diagonal] = -blocks.sum(axis=0) - blocks.sum(axis=1)
+    blocks[-1] = 0
+    return blocks.swapaxes(1, 2).reshape(m * d, m * d)
 
 
 def _inflation(diagonal: np.ndarray, whitener: np.ndarray) -> float:
@@ -129,6 +162,8 @@ def _newton(objective: Objective, current: Expansion) -> Expansion:
         if decrement < min(max(0.05 * previous, 1e-13), 1e-3):
             break
         previous, step = decrement, current.gradient @ current.whitener
+        if decrement < 1e-3 and np.abs(step).max() < 1e-4:
+            break
         longest = min(1, (20 + 3 * np.abs(current.point).max()) / np.abs(step).max())
         for length in longest * BACKTRACKING:
             trial = objective.expand(current.point - length * step)
@@ -140,27 +175,36 @@ def _newton(objective: Objective, current: Expansion) -> Expansion:
     return current
 
 
-def _subset(design: Design, size: float, far_rows: bool, workers: Workers) -> Design:
-    """About `size` rows, favouring the rare class and, if any, rows far out."""
-    events, total = design.totals()
-    importance = design.y - (events + 0.5) / (total + 1)
-    np.abs(importance, out=importance)
+def _surprise(design: Design, start: np.ndarray, out: np.ndarray, chunk: range) -> None:
+    """Each row's slope and curvature under the intercepts alone."""
+    rows = slice(chunk.start, chunk.stop)
+    eta = start[:: design.n_columns, None] * design.intercept
+    if design.offset is not None:
+        eta = eta + design.offset[rows]
+    _, slope, curvature = design.likelihood.expand(eta, design.y[rows], design.extra)
+    out[rows] = (np.abs(slope) + curvature).sum(axis=0)
+
+
+def _subset(
+    design: Design, start: np.ndarray, size: float, far_rows: bool, workers: Workers
+) -> Design:
+    """About `size` rows, favouring rare outcomes and, if any, rows far out."""
+    importance = np.empty(design.n_rows)
+    workers.sweep(_surprise, design, start, importance)
+    importance += 0.1 * importance.mean()
     if design.weight is not None:
         importance *= design.weight
     if far_rows:
-        norm = np.empty(design.n_rows + PANEL_ROWS)
-        workers.map(
-            partial(passes.measure, design, None, None, None, norm), design.chunks()
-        )
-        norm = norm[: design.n_rows]
-        importance *= np.square(norm, out=norm) + 1
+        norm = np.empty((1, design.n_rows + PANEL_ROWS))
+        workers.sweep(passes.measure, design, None, None, None, norm)
+        importance *= np.square(norm, out=norm)[0, : design.n_rows] + 1
     edges, n_kept, _ = thresholds(importance)
     return design.take(*thin(importance, np.interp(-size, -n_kept, edges)))
 
 
 def find_mode(
     design: Design,
-    prior: GaussianPrior,
+    prior: Prior,
     starts: list[np.ndarray],
     far_rows: bool,
     workers: Workers,
@@ -171,20 +215,21 @@ def find_mode(
     must take care to include.
     """
     full = Objective(design, prior, workers)
-    size = 4 * np.sqrt(design.n_rows * design.n_columns)
+    size = 4 * np.sqrt(design.n_rows * design.n_parameters)
     is_tall = design.n_rows > max(4 * size, 5000)
     first = full
     if is_tall:
-        first = Objective(_subset(design, size, far_rows, workers), prior, workers)
+        subset = _subset(design, starts[0], size, far_rows, workers)
+        first = Objective(subset, prior, workers)
     start = min(map(first.expand, starts), key=lambda found: found.value)
     found = _newton(first, start)
     if not is_tall:
         return found
     # Distance from the mode makes every draw dearer: weigh that against another pass.
-    n, d = design.n_rows, design.n_columns
+    n, d = design.n_rows, design.n_parameters
     one_draw = min(0.3 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
     enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
-    slope = full.gradient(found.point)
+    slope = full.slope(found.point)
     for _ in range(2):
         # Tilt the subset to the full data's gradient, and its mode moves to theirs.
         first.tilt = first.tilt + slope - found.slope()

@@ -3,8 +3,6 @@
 Minka (2001), with every site updated at once.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
@@ -32,17 +30,16 @@ def fit_gaussian(
     d = design.n_columns
     panels = gather_panels(design, mode.whitener, workers)
     terms = np.zeros((5, len(panels) * PANEL_ROWS))
-    slopes = design.likelihood.slopes_at(eta, design.y) * design.weight
-    terms[:, : len(eta)] = eta, design.y, design.weight, *slopes
+    _, (slope,), (curvature,) = design.likelihood.expand(eta, design.y)
+    weight = design.weight
+    terms[:, : len(eta)] = eta, design.y, weight, slope * weight, curvature * weight
     sites, change = np.zeros((2, 2, terms.shape[1]))
     pull, centre = mode.gradient, -mode.gradient
     precision = whitener = np.eye(d)
 
     for _ in range(MAX_SWEEPS):
-        task = partial(
-            sweep, design.likelihood, panels, terms, sites, centre, whitener, change
-        )
-        sums = sum(workers.map(task, design.chunks()), np.zeros(1))
+        state = panels, terms, sites, centre, whitener, change
+        sums = sum(workers.sweep(sweep, design, *state), np.zeros(1))
         for step in DAMPING / 3.0 ** np.arange(8):
             trial = precision + step * sums[d:].reshape(d, d)
             factor, failed = dpotrf(trial, lower=True)

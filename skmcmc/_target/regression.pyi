@@ -9,5 +9,5 @@ class Regression(Target):
         approximation: Approximation,
         heavy: Rows,
         light: LightRows | None,
-        guide: Rows | None,
+        guide: Rows,
     ) -> None: ...

@@ -10,12 +10,6 @@ def unpack(panels: ndarray) -> ndarray: ...
 
 class Rows:
     n_rows: int
-    panels: ndarray
-    offset: ndarray
-    y: ndarray
-    weight: ndarray
-    linear: ndarray
-    quadratic: ndarray
     def __init__(
         self,
         design: Design,

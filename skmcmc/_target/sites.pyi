@@ -1,9 +1,9 @@
 from numpy import ndarray
 
-from .._kernels import Likelihood
+from .design import Design
 
 def sweep(
-    likelihood: Likelihood,
+    design: Design,
     panels: ndarray,
     terms: ndarray,
     sites: ndarray,

@@ -1,11 +1,9 @@
 """One sweep of expectation propagation over a chunk of rows."""
 
-from .._kernels.base cimport BLOCK, PANEL, Kernels, Likelihood
-from .design cimport Block
+from .._kernels.base cimport BLOCK, PANEL, Batch, Kernels, Likelihood
+from .design cimport Block, Design
 
 import numpy as np
-
-from .._kernels import KERNELS
 
 # A row's marginal is integrated on an even grid over +-5 of its sds.
 cdef enum:
@@ -31,7 +29,9 @@ cdef void tilt(
         node = SPAN * (2.0 * k / (N_NODES - 1) - 1)
         for i in range(PANEL):
             density[k][i] = terms[i] + mean[i] + node * sd[i]
-        likelihood.losses(density[k], terms + stride, PANEL, density[k])
+        likelihood.losses(
+            Batch(PANEL, density[k], terms + stride, NULL, NULL), density[k]
+        )
         for i in range(PANEL):
             t = mean[i] + node * sd[i]
             density[k][i] = t * (
@@ -53,7 +53,7 @@ cdef void tilt(
         ratio[i] = max(ratio[i] / mass[i] - shift[i] * shift[i], 0.1)
 
 
-def sweep(Likelihood likelihood, const double[:, :, ::1] panels,
+def sweep(Design design, const double[:, :, ::1] panels,
           const double[:, ::1] terms, const double[:, ::1] sites,
           const double[::1] centre, const double[:, ::1] whitener,
           double[:, ::1] change, chunk):
@@ -64,7 +64,7 @@ def sweep(Likelihood likelihood, const double[:, :, ::1] panels,
     """
     cdef Py_ssize_t d = len(centre), start = chunk.start, stop = chunk.stop
     cdef Py_ssize_t stride = terms.shape[1], first, n, i, j
-    cdef Kernels kernels = KERNELS
+    cdef Kernels kernels = design.kernels
     cdef Block block = Block(d, stop - start)
     cdef double* mean = block.eta
     cdef double* sd = block.y
@@ -82,7 +82,7 @@ def sweep(Likelihood likelihood, const double[:, :, ::1] panels,
             kernels.transform(rows, n, d, &whitener[0, 0], True, block.spare)
             kernels.norms(block.spare, n, d, sd)
             for i from 0 <= i < n by PANEL:
-                tilt(kernels, likelihood, &terms[0, first + i], stride,
+                tilt(kernels, design.likelihood, &terms[0, first + i], stride,
                      &sites[0, first + i], mean + i, sd + i, shift + i, ratio + i)
             for i in range(n):
                 change[0, first + i] = change[1, first + i] = 0

@@ -7,13 +7,20 @@ import numpy as np
 from .._workers import Workers
 from . import costs
 from .approximation import Approximation, row_bounds
+from .design import Design
 from .light import LightRows
 from .regression import Regression
 from .rows import Rows
+from .target import Target
+from .warp import Warped
 
 ROUNDING_MARGIN = 1 + 1e-6
 MAX_NOISE = 0.01
 EVERYWHERE = 1e30
+# If bounds hold only near the origin: how many sds beyond a typical draw, and the
+# longest light row, whose length is the rate at which they grow after that.
+SAFE_SDS = 4
+LONGEST = 0.5
 
 
 @dataclass
@@ -46,7 +53,7 @@ def metropolis_demand(
         heavy_cost=costs.heavy_row(len(approximation.origin)),
         light_visits=(distance + 0.6) ** 2 * min(step_length / 2, (distance + 0.6) / 5),
         light_noise=1.4 / distance**3,
-        radius=distance + 4 + np.nan_to_num(step_length, posinf=0),
+        radius=distance + SAFE_SDS + np.nan_to_num(step_length, posinf=0),
         guided=guided,
     )
 
@@ -56,40 +63,73 @@ def build_target(
     demand: Demand,
     subsample: bool | str,
     workers: Workers,
-) -> Regression:
-    """Make light the rows for which that pays.
+) -> Target:
+    split = _split(approximation, demand, subsample, workers) if subsample else None
+    heavy, light = split or (approximation.design, None)
+    return assemble(approximation, heavy, light, demand.guided, workers)
+
+
+def assemble(
+    approximation: Approximation,
+    exact: Design,
+    light: LightRows | None,
+    guided: bool,
+    workers: Workers,
+) -> Target:
+    """The target whose potential reads the `exact` rows."""
+    guide = heavy = Rows(exact, approximation, np.float64, workers)
+    rough = exact.likelihood.has_rough_slopes
+    if guided and (rough or exact is not approximation.guide):
+        dtype = np.float32 if rough else np.float64
+        guide = Rows(approximation.guide, approximation, dtype, workers)
+    regression = Regression(approximation, heavy, light, guide)
+    return Warped(regression, approximation.warp) if approximation.warp else regression
+
+
+def _split(
+    approximation: Approximation,
+    demand: Demand,
+    subsample: bool | str,
+    workers: Workers,
+) -> tuple[Design, LightRows] | None:
+    """The heavy rows and the light ones, which are those for which that pays.
 
     With subsample=True it pays if it saves visits to rows; with "auto", time.
     """
-    design, light = approximation.design, None
-    d = design.n_columns
-    if subsample:
-        # Scaled in place: on tall data every array of rows counts.
-        norm = approximation.norm
-        norm[: design.n_rows] *= approximation.stretch * ROUNDING_MARGIN
-        approximation.stretch = 1.0
-        bounds = row_bounds(design, approximation.eta, norm, demand.radius, workers)
-        threshold = demand.heavy_visits / demand.light_visits
-        if subsample == "auto":
-            threshold *= demand.heavy_cost / costs.light_row(d)
+    design, radius, longest = approximation.design, demand.radius, 0.0
+    n, d = design.n_rows, design.n_parameters
+    # Scaled in place: on tall data every array of rows counts.
+    norm = approximation.norm
+    norm[:, :n] *= approximation.stretch * ROUNDING_MARGIN
+    approximation.stretch = 1.0
+    if radius == EVERYWHERE and design.likelihood.max_curvature == np.inf:
+        radius = typical_distance(approximation) + SAFE_SDS
+        longest = min(LONGEST, norm[:, :n].max())
+    bounds = row_bounds(design, approximation.eta, norm, radius, workers)
+    if longest:
+        bounds[norm[0, :n] > longest] = np.inf
+    threshold = demand.heavy_visits / demand.light_visits
+    if subsample == "auto":
+        threshold *= demand.heavy_cost / costs.light_row(d)
+
+    def divide() -> tuple[np.ndarray, float]:
         heavy = np.flatnonzero(bounds > threshold)
-        # Looser bounds draw more rows, and so add less noise.
-        total = bounds.sum() - bounds[heavy].sum()
-        loosen = demand.light_noise * total / MAX_NOISE
-        if subsample is True and loosen > 1:
-            loosen = min(loosen, (design.n_rows - len(heavy)) * threshold / total / 4)
-        if loosen > 1:
-            bounds *= loosen
-            heavy = np.flatnonzero(bounds > threshold)
-        # In rows' worth of heavy cost: what sampling saves, against what it adds.
-        n_light = design.n_rows - len(heavy)
-        saved = n_light - (bounds.sum() - bounds[heavy].sum()) / threshold
-        if n_light and (subsample is True or saved > 100 + d + design.n_rows / 10):
-            light = LightRows(approximation, bounds, norm, heavy, demand.radius)
-            design = design.take(heavy)
-    guide = None
-    if demand.guided:
-        guide = Rows(approximation.guide, approximation, np.float32, workers)
-    return Regression(
-        approximation, Rows(design, approximation, np.float64, workers), light, guide
-    )
+        bounds[heavy] = 0
+        total = bounds.sum()
+        bounds[heavy] = np.inf
+        return heavy, total
+
+    heavy, total = divide()
+    # Looser bounds draw more rows, and so add less noise.
+    loosen = demand.light_noise * total / MAX_NOISE
+    if subsample is True and loosen > 1:
+        loosen = min(loosen, (n - len(heavy)) * threshold / total / 4)
+    if loosen > 1:
+        bounds *= loosen
+        heavy, total = divide()
+    # In rows' worth of heavy cost: what sampling saves, against what it adds.
+    saved = n - len(heavy) - total / threshold
+    if len(heavy) == n or not (subsample is True or saved > 100 + d + n / 10):
+        return None
+    light = LightRows(approximation, bounds, norm, heavy, radius, longest)
+    return design.take(heavy), light

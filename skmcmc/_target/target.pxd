@@ -16,6 +16,7 @@ cdef class Probe:
     cdef double slope(self) noexcept nogil
     cdef void gradient(self, double* out) noexcept nogil
     cdef double excess_within(self, double time, bint curved) noexcept nogil
+    cdef double growth(self, double* window, bint curved) noexcept nogil
 
 
 cdef class Target:
@@ -31,3 +32,15 @@ cdef class Target:
                         double* out) noexcept nogil
     cdef void force(self, const double* x, Py_ssize_t n_chains, double* work,
                     double* out) noexcept nogil
+    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil
+    cdef void displacement(self, const double* x, double* work,
+                           double* out) noexcept nogil
+    cpdef Py_ssize_t work_size(self, Py_ssize_t n_chains)
+
+
+cdef class GradientProbe(Probe):
+    cdef Target target
+    cdef double[::1] known, work
+    cdef bint fresh
+
+    cdef const double* current(self) noexcept nogil

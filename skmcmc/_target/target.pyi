@@ -2,7 +2,7 @@ from numpy import ndarray
 
 from .frame import Frame
 from .light import LightRows
-from .symmetric import Symmetric
+from .matrices import Symmetric
 
 class Target:
     n_dimensions: int
@@ -13,6 +13,7 @@ class Target:
     light: LightRows | None
     n_exact_rows: int
     error: BaseException | None
+    def evaluate(self, points: ndarray, gradients: bool) -> ndarray: ...
     def hessian_bounds(self) -> tuple[Symmetric, Symmetric]: ...
     def stiffness(self) -> float: ...
     def costs(self) -> tuple[float, float]: ...

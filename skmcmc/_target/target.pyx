@@ -1,6 +1,11 @@
 """What a sampler sees."""
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
+
+from .._kernels.short cimport dot
+
+import numpy as np
 
 
 cdef class Target:
@@ -24,12 +29,36 @@ cdef class Target:
         It is a fixed function of x, which is all that an exact accept step needs.
         """
 
+    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
+        """grad U0 at one x, exactly."""
+
+    cdef void displacement(self, const double* x, double* work,
+                           double* out) noexcept nogil:
+        """Where x is from the anchor, in the coordinates of the light rows."""
+
+    cpdef Py_ssize_t work_size(self, Py_ssize_t n_chains):
+        """Doubles of `work` that the methods above need."""
+        return 2 * self.n_dimensions
+
+    def evaluate(self, const double[:, ::1] points, bint gradients):
+        """U0, or the gradient that `force` stands for, at each point."""
+        cdef Py_ssize_t n = len(points), d = self.n_dimensions
+        cdef double[::1] work = np.empty(self.work_size(n)), out = np.empty(n * d)
+        with nogil:
+            if gradients:
+                self.force(&points[0, 0], n, &work[0], &out[0])
+            else:
+                self.potential(&points[0, 0], n, &work[0], &out[0])
+        if self.failed:
+            raise self.error
+        return points - np.reshape(out, (n, d)) if gradients else np.asarray(out[:n])
+
     def probe(self):
         """A Probe for one chain."""
-        raise NotImplementedError
+        return GradientProbe(self)
 
     def hessian_bounds(self):
-        """Symmetric matrices with floor <= Hessian of U0 <= floor + excess."""
+        """Symmetric matrices with floor <= Hessian of U0 <= floor + growth * excess."""
         raise NotImplementedError
 
     def stiffness(self):
@@ -93,3 +122,36 @@ cdef class Probe:
     cdef double excess_within(self, double time, bint curved) noexcept nogil:
         """A bound on v' (Hessian - floor) v over the next `time` of the flow."""
         return INFINITY
+
+    cdef double growth(self, double* window, bint curved) noexcept nogil:
+        """At least 1: the excess's multiple, for as long as `window` is set to."""
+        window[0] = INFINITY
+        return 1
+
+
+cdef class GradientProbe(Probe):
+    """Asks for the whole gradient, once for each position."""
+
+    def __init__(self, Target target):
+        self.target, self.d = target, target.n_dimensions
+        self.known, self.work = np.zeros(self.d), np.zeros(target.work_size(1))
+
+    cdef void moved(self) noexcept nogil:
+        self.fresh = False
+
+    cdef const double* current(self) noexcept nogil:
+        if not self.fresh:
+            self.target.gradient(self.x, &self.work[0], &self.known[0])
+            self.rows_touched += self.target.n_exact_rows
+            self.n_gradients += 1
+            self.fresh = True
+        return &self.known[0]
+
+    cdef double partial(self, Py_ssize_t j) noexcept nogil:
+        return self.current()[j]
+
+    cdef double slope(self) noexcept nogil:
+        return dot(self.v, self.current(), self.d)
+
+    cdef void gradient(self, double* out) noexcept nogil:
+        memcpy(out, self.current(), self.d * sizeof(double))

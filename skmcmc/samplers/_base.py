@@ -14,6 +14,7 @@ from .._target.target import Target
 from .._workers import Workers
 from ._chains import Chains
 from ._ensemble import Ensemble
+from ._path import Path
 
 Generators = Sequence[np.random.BitGenerator]
 
@@ -62,6 +63,13 @@ class Sampler(BaseEstimator, ABC):
 
         `previous` is what an earlier fit to similar data was tuned to.
         """
+
+    def _begin(self, ensemble: Ensemble[Any]) -> None:
+        """The warm-up is over."""
+
+    def _paths(self, ensemble: Ensemble[Any]) -> list[Path] | None:
+        """The continuous paths since then, if it keeps them."""
+        return None
 
     def _with(self, **settings: Any) -> Self:
         return type(self)(**{**vars(self), **settings})

@@ -17,7 +17,7 @@ cdef class BouncyChain(EventChain):
     """Reflects in the gradient at rate (v . gradient)+, which is under a line."""
 
     cdef bint sphere
-    cdef double level, rise, wait, whole_rise, floor_rise, window_left
+    cdef double level, rise, wait, whole_rise, floor_rise
     cdef double* normal
 
     def __init__(self, Target target, generators, stop, hessian_bounds,
@@ -48,12 +48,17 @@ cdef class BouncyChain(EventChain):
         self.whole_rise = self.floor_rise + dot(self.v, self.work, self.d)
 
     cdef void open_window(self) noexcept nogil:
-        cdef double excess
-        self.rise, self.window_left = self.whole_rise, INFINITY
-        if self.target.n_exact_rows and self.rise > LOOSE * self.d + 50:
-            self.window_left = WINDOW
-            excess = self.probe.excess_within(WINDOW, self.curved)
-            self.rise = min(self.rise, self.floor_rise + excess)
+        self.rise = self.whole_rise
+        self.probe.growth(&self.window, self.curved)
+        if self.window < INFINITY:
+            self.rise = INFINITY
+        elif self.target.n_exact_rows and self.rise > LOOSE * self.d + 50:
+            self.window = WINDOW
+        if self.window < INFINITY:
+            self.rise = min(
+                self.rise,
+                self.floor_rise + self.probe.excess_within(self.window, self.curved),
+            )
         self.rise = max(self.rise, 1e-12)
         self.wait = self.first_event(self.level, self.rise)
 
@@ -71,10 +76,9 @@ cdef class BouncyChain(EventChain):
         EventChain.flow(self, time)
         self.level += time * self.rise
         self.wait -= time
-        self.window_left -= time
 
     cdef double next_candidate(self) noexcept nogil:
-        return min(self.wait, self.window_left)
+        return self.wait
 
     cdef void reflect(self, const double* normal) noexcept nogil:
         add_scaled(self.v, normal, self.d,
@@ -82,9 +86,6 @@ cdef class BouncyChain(EventChain):
         self.turned()
 
     cdef bint try_candidate(self) noexcept nogil:
-        if self.window_left < self.wait:
-            self.open_window()
-            return False
         cdef double rate = self.rate()
         if self.accepts(rate, self.level):
             self.find_normal()

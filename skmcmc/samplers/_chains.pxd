@@ -9,7 +9,7 @@ cdef struct Counts:
 
 cdef class Chains:
     cdef Target target
-    cdef readonly Py_ssize_t n_chains
+    cdef readonly Py_ssize_t n_chains, n_states
     cdef Py_ssize_t d
     cdef readonly object position, counts
     cdef object generators, storage

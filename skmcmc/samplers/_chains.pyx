@@ -6,7 +6,6 @@ from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 from numpy.random.c_distributions cimport random_standard_normal_fill
 
-from .._kernels.base cimport work_size
 from .._target.target cimport Target
 
 from .._kernels.base import aligned_zeros
@@ -34,7 +33,7 @@ cdef class Chains:
         self.target, self.generators, self.stop = target, generators, stop
         self.n_chains, self.d = len(generators), target.n_dimensions
         self.storage = []
-        self.work = self.allocate(work_size(self.d, self.n_chains))
+        self.work = self.allocate(target.work_size(self.n_chains))
         self.position = aligned_zeros((self.n_chains, self.d))
         self.x = <double*>cnp.PyArray_DATA(self.position)
         self.counts = aligned_zeros((self.n_chains, len(COUNTS)))
@@ -82,6 +81,7 @@ cdef class Chains:
                     if self.halted():
                         break
                     self.transition()
+                self.n_states += 1
                 for k in range(self.n_chains):
                     memcpy(&out[k, draw, 0], self.x + k * self.d,
                            self.d * sizeof(double))

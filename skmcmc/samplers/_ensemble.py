@@ -62,6 +62,10 @@ class Ensemble(Generic[Group]):
     def run(self, n_draws: int, spacing: int = 1) -> np.ndarray:
         return self.advance(n_draws, spacing * self.thin)
 
+    def n_states(self) -> int:
+        """States read off so far, over all chains; another thread may ask."""
+        return sum(group.n_states * group.n_chains for group in self.groups)
+
     def counts(self) -> dict[str, float]:
         """Totals so far, summed in the order of chains however they are grouped."""
         totals = np.concatenate([group.counts for group in self.groups]).sum(axis=0)

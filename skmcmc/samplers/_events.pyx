@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, cos, fabs, sin, sqrt
 from numpy.random.c_distributions cimport random_standard_exponential
 
-from .._kernels.base cimport MAX_LANES, PANEL
+from .._kernels.base cimport PANEL
 from .._kernels.short cimport add_scaled, dot, rotate
 from .._target.light cimport LightStream
 from .._target.target cimport Target
@@ -12,7 +12,7 @@ from ._chains cimport ProbedChain
 import numpy as np
 
 cdef enum Clock:
-    DRAW, CANDIDATE, SIDE, LIGHT
+    DRAW, WINDOW, CANDIDATE, SIDE, LIGHT
 
 cdef size_t MAX_PATH_VALUES = 2**26
 
@@ -22,7 +22,8 @@ cdef class EventChain(ProbedChain):
 
     Three clocks are superposed. U0's gives candidates to thin. A side clock ticks at a
     constant rate, to refresh or for an excess rate. The light rows' clock proposes one
-    row at a time, whose rate is at most bound * reach * speed / 2.
+    row at a time, whose rate is at most bound * reach * speed / 2. Bounds that hold
+    only for a `window` of time are renewed when it ends.
     """
 
     def __init__(self, Target target, generators, stop, hessian_bounds,
@@ -30,11 +31,15 @@ cdef class EventChain(ProbedChain):
         super().__init__(target, generators, stop)
         self.floor, self.excess = hessian_bounds
         self.interval, self.side_rate = interval, side_rate
+        self.window = INFINITY
         self.subsampled = target.light is not None
         if self.subsampled:
             self.stream = LightStream(target.light)
             self.stream.rng = self.rng[0]
             self.light_row = self.allocate(self.d)
+            self.t, self.along, self.slope = (
+                self.allocate(self.d), self.allocate(self.d), self.allocate(self.d)
+            )
 
     cdef void flow(self, double time) noexcept nogil:
         cdef double cosine, sine
@@ -54,6 +59,9 @@ cdef class EventChain(ProbedChain):
 
     cdef bint try_candidate(self) noexcept nogil:
         """Thin the candidate that is due; true if the velocity jumped."""
+
+    cdef void open_window(self) noexcept nogil:
+        """Take new bounds, and set `window`."""
 
     cdef bint side_event(self) noexcept nogil:
         """Answer the side clock; true if the velocity jumped."""
@@ -77,9 +85,10 @@ cdef class EventChain(ProbedChain):
         """A bound on a row's rate, over |r'|; `along` is row . v."""
         return fabs(along)
 
-    cdef bint try_row(self, double slope, double along, double hurdle) noexcept nogil:
-        """Whether the rate of `light_row`, whose r' is `slope`, passes `hurdle`."""
-        return slope * along > hurdle
+    cdef bint try_row(self, double rate, double hurdle) noexcept nogil:
+        """Whether the rate of `light_row`, whose product with v is `rate`, passes
+        `hurdle`."""
+        return rate > hurdle
 
     cdef void light_jump(self) noexcept nogil:
         """Make the jump that `try_row` accepted."""
@@ -95,6 +104,8 @@ cdef class EventChain(ProbedChain):
         self.aimed = False
         while not self.halted():
             time, due = left, DRAW
+            if self.window < time:
+                time, due = self.window, WINDOW
             wait = self.next_candidate()
             if wait < time:
                 time, due = wait, CANDIDATE
@@ -107,9 +118,13 @@ cdef class EventChain(ProbedChain):
             self.clock += time
             self.flow(time)
             left -= time
+            self.window -= time
 
             if due == DRAW:
                 break
+            elif due == WINDOW:
+                self.open_window()
+                jumped = False
             elif due == CANDIDATE:
                 jumped = self.try_candidate()
             elif due == SIDE:
@@ -144,10 +159,12 @@ cdef class EventChain(ProbedChain):
 
     cdef bint light_event(self, double* time) noexcept nogil:
         """Whether a light row fires before `time`, which then becomes its time."""
-        cdef double ceiling = 0.5 * self.light_reach(time[0]) * self.light_speed()
+        cdef double reach = self.light_reach(time[0])
+        cdef double growth = self.stream.rows.growth(sqrt(reach))
+        cdef double ceiling = 0.5 * reach * growth * self.light_speed()
         cdef double mean_wait = 1 / (ceiling * self.stream.rows.total)
-        cdef double now = 0, age, t, along, cosine, sine, hurdle, norm
-        cdef Py_ssize_t i
+        cdef double now = 0, age, cosine = 1, sine, hurdle, norm
+        cdef Py_ssize_t m = self.stream.rows.design.n_predictors, i, k
         while True:
             now += mean_wait * random_standard_exponential(self.rng[0])
             if not now < time[0] or self.halted():
@@ -162,45 +179,47 @@ cdef class EventChain(ProbedChain):
             self.count.rows_touched += 1
             self.count.n_proposals += 1
 
-            age = self.clock - self.aimed_at + now
-            t, along = self.stream.along[i], self.stream.along[PANEL + i]
+            sine = age = self.clock - self.aimed_at + now
             if self.curved:
                 cosine, sine = cos(age), sin(age)
-                t, along = cosine * t + sine * along, cosine * along - sine * t
-            else:
-                t += age * along
-            t -= self.stream.at_origin[i]
-            # |r'| <= bound t^2 / (2 norm^3) settles most rows without the likelihood.
+            for k in range(m):
+                self.t[k] = self.stream.along[k, i]
+                self.along[k] = self.stream.along[m + k, i]
+                if self.curved:
+                    rotate(self.t + k, self.along + k, 1, cosine, sine)
+                else:
+                    self.t[k] += age * self.along[k]
+                self.t[k] -= self.stream.at_origin[k, i]
             hurdle = self.uniform() * ceiling
-            norm = self.stream.rows.norm[self.stream.picks[i]]
-            if hurdle * norm * norm * norm < 0.5 * t * t * self.row_speed(along, norm):
-                if self.test_row(i, t, along, hurdle * self.stream.bound[i], norm):
-                    self.count.n_accepted += 1
-                    time[0] = now
-                    return True
+            # |r'| <= bound t^2 / (2 norm^3) settles most rows without the likelihood.
+            norm = self.stream.rows.norm[0, self.stream.picks[i]]
+            if m == 1 and hurdle * norm * norm * norm >= (
+                0.5 * growth * self.t[0] * self.t[0]
+                * self.row_speed(self.along[0], norm)
+            ):
+                continue
+            if self.test_row(i, hurdle * self.stream.bound[i], 0.5 * reach * growth):
+                self.count.n_accepted += 1
+                time[0] = now
+                return True
 
-    cdef bint test_row(self, Py_ssize_t i, double t, double along, double hurdle,
-                       double norm) noexcept nogil:
-        cdef double eta[MAX_LANES]
-        cdef double y[MAX_LANES]
-        cdef Py_ssize_t j
-        for j in range(MAX_LANES):
-            eta[j], y[j] = self.stream.block.eta[i] + t, self.stream.block.y[i]
-        self.stream.rows.design.likelihood.slopes(eta, y, MAX_LANES, eta, NULL)
-        cdef double weight = self.stream.block.weight[i]
-        cdef double slope = weight * (
-            eta[0] - self.stream.block.slope[i] - self.stream.block.curvature[i] * t
-        )
-        cdef double limit = 0.5 * self.stream.bound[i] * t * t / (norm * norm * norm)
-        if fabs(slope) - limit > 1e-13 * weight * (1 + fabs(t)):
-            self.bound_broken = True
-        if fabs(slope) * self.row_speed(along, norm) <= hurdle:
+    cdef bint test_row(self, Py_ssize_t i, double hurdle, double steepest) noexcept nogil:
+        """The row's gradient is at most `steepest` times its bound."""
+        cdef double most = 0, rate = 0, norm
+        cdef Py_ssize_t k
+        self.stream.slopes(i, self.t, self.slope)
+        for k in range(self.stream.rows.design.n_predictors):
+            norm = self.stream.rows.norm[k, self.stream.picks[i]]
+            most += fabs(self.slope[k]) * self.row_speed(self.along[k], norm)
+            rate += self.slope[k] * self.along[k]
+        if most <= hurdle:
             return False
-        for j in range(self.d):
-            self.work[j] = self.stream.block.panels[j * PANEL + i]
-        for j in range(self.d):
-            self.light_row[j] = dot(&self.stream.rows.basis[j, 0], self.work, self.d)
-        return self.try_row(slope, along, hurdle)
+        self.stream.gradient(i, self.slope, self.light_row)
+        if sqrt(dot(self.light_row, self.light_row, self.d)) > (
+            steepest * self.stream.bound[i] + (1 + norm) * self.stream.rounding(i)
+        ):
+            self.bound_broken = True
+        return self.try_row(rate, hurdle)
 
     cdef void record(self) noexcept nogil:
         if self.skeleton.size() > MAX_PATH_VALUES:

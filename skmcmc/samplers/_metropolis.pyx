@@ -30,28 +30,6 @@ cdef inline double change_bound(
     return min(around, sqrt(gap) * (a + b + cross)) / 6
 
 
-cdef void changes(LightStream stream, double* out) noexcept nogil:
-    """Each remainder's rise from the first aimed point to the second."""
-    cdef double loss[2 * PANEL]
-    cdef double before, after
-    cdef Py_ssize_t i
-    for i in range(PANEL):
-        loss[i] = stream.block.eta[i] + stream.along[i]
-        loss[PANEL + i] = stream.block.eta[i] + stream.along[PANEL + i]
-    stream.rows.design.likelihood.losses(loss, stream.block.y, PANEL, loss)
-    stream.rows.design.likelihood.losses(
-        loss + PANEL, stream.block.y, PANEL, loss + PANEL
-    )
-    for i in range(PANEL):
-        before, after = stream.along[i], stream.along[PANEL + i]
-        out[i] = stream.block.weight[i] * (
-            loss[PANEL + i] - loss[i] - (after - before) * (
-                stream.block.slope[i]
-                + 0.5 * stream.block.curvature[i] * (after + before)
-            )
-        )
-
-
 cdef class MetropolisChains(Chains):
     """Chains whose subclass writes `propose`."""
 
@@ -137,14 +115,14 @@ cdef class MetropolisChains(Chains):
 
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
         """The light rows' term. Every choice here is symmetric in the two points."""
-        cdef Py_ssize_t d = self.d, j, first, n
+        cdef Py_ssize_t d = stream.rows.design.n_parameters, j, first, n
         cdef double* here = self.ends
         cdef double* there = self.ends + d
         cdef double change[PANEL]
         cdef double total = 0, gap = 0
+        self.target.displacement(self.x + k * self.d, self.work, here)
+        self.target.displacement(self.proposal + k * self.d, self.work, there)
         for j in range(d):
-            here[j] = self.x[k * d + j] - self.target.origin[j]
-            there[j] = self.proposal[k * d + j] - self.target.origin[j]
             gap += (there[j] - here[j]) ** 2
         cdef double a = dot(here, here, d), b = dot(there, there, d)
         cdef double reach = change_bound(a, b, dot(here, there, d), gap)
@@ -161,7 +139,7 @@ cdef class MetropolisChains(Chains):
         stream.aim(here, there)
         for first from 0 <= first < stream.rows.design.n_rows by PANEL:
             stream.visit(first)
-            changes(stream, change)
+            stream.changes(change)
             for j in range(PANEL):
                 total -= change[j]
         return total
@@ -175,7 +153,7 @@ cdef class MetropolisChains(Chains):
         while n > 0:
             if stream.used == PANEL:
                 stream.refill()
-            changes(stream, change)
+            stream.changes(change)
             stop = min(PANEL, stream.used + n)
             product = 1
             for i in range(stream.used, stop):
@@ -183,10 +161,7 @@ cdef class MetropolisChains(Chains):
                 share = fabs(change[i]) / limit
                 if share > 1:
                     share = 1
-                    if fabs(change[i]) - limit > 1e-13 * stream.block.weight[i] * (
-                        1 + fabs(stream.block.eta[i]) + fabs(stream.along[i])
-                        + fabs(stream.along[PANEL + i])
-                    ):
+                    if fabs(change[i]) - limit > stream.rounding(i):
                         self.bound_broken = True
                 # A rise is always kept; a fall is kept with chance 1 - share.
                 if change[i] >= 0:

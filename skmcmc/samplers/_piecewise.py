@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from .._checks import check_flag
-from .._target.symmetric import Symmetric
+from .._target.matrices import Symmetric
 from .._target.target import Target
 from ._base import Sampler
 from ._ensemble import Ensemble
@@ -38,7 +38,13 @@ class Piecewise(Sampler):
             )
         return floor, excess
 
-    def _paths(self, ensemble: Ensemble[EventChain]) -> list[Path]:
+    def _begin(self, ensemble: Ensemble[EventChain]) -> None:
+        for chain in ensemble.groups if self.keep_path else ():
+            chain.start_path()
+
+    def _paths(self, ensemble: Ensemble[EventChain]) -> list[Path] | None:
+        if not self.keep_path:
+            return None
         frame = ensemble.target.frame
         centre = np.array(frame.offset) if self._curved else None
         return [

@@ -1,15 +1,16 @@
 """A short run that corrects the approximation's centre and scale.
 
 Expectation propagation misjudges a direction that many rows wall off at once, such
-as a rare category with one class only.
+as a rare category with one class only. Where it is not used, this is all there is.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from .._target.approximation import Approximation, approximate
-from .._target.mode import Expansion
-from .._target.regression import Regression
-from .._target.rows import Rows
+from .._target.split import assemble
+from .._target.target import Target
 from .._workers import Workers
 from ._base import Generators
 from ._ensemble import Ensemble
@@ -19,54 +20,80 @@ EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
 N_STEPS = 6
 N_DRAWS = 160
+NEARLY_GAUSSIAN = 0.8  # the share of independent proposals that it accepts
 # Errors smaller than these cost little, and could be the run's own noise.
 SHIFT = 0.45
 LOG_STRETCH = 0.35
 
 
-def settle(mode: Expansion, generators: Generators, workers: Workers) -> Approximation:
+def settle(
+    start: Approximation, generators: Generators, workers: Workers
+) -> Approximation:
     """The approximation that the samplers will use.
 
     Far from the mode a sparse guide can slope the wrong way and lead the centre off.
-    A convex potential is at most d higher at its mean than at its mode (Fradelizi,
-    1997), so one pass over the data shows that, and a denser guide is tried.
+    A convex potential is at most d higher at its mean than at its mode, so one pass
+    over the data shows that, and a denser guide is tried.
     """
-    design, d = mode.objective.design, len(mode.point)
+    mode, design, d = start.mode, start.design, len(start.anchor)
+    if design.likelihood.n_extras:
+        return _recentre_warp(start, generators, workers)
+    if start.warp:
+        return _recentre_warp(approximate(start, EFFORTS[1], workers), generators, workers)
+    may_subsample = design.n_rows > 2 * d * d
     for effort in EFFORTS:
-        approximation = approximate(mode, effort, workers)
+        approximation = approximate(start, effort, workers)
         if approximation.skewed:
             approximation = _recentre(approximation, generators, workers)
         elif approximation.stretch < 1.1:
             return approximation
         centre, _ = approximation.coefficients()
-        if mode.objective.value(centre) - mode.value < d + 1:
+        at = mode.objective.expand(centre) if may_subsample else None
+        if (at.value if at else mode.objective.value(centre)) - mode.value < d + 1:
             break
-    if design.n_rows > 2 * d * d:  # with fewer, subsampling will not pay
-        return approximation.anchored(mode.objective.expand(centre), workers)
-    return approximation
+    return approximation.anchored(at, workers) if at else approximation
+
+
+def _errors(
+    target: Target, generators: Generators, workers: Workers
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The mean and sd of each axis on which draws are clearly not N(0, 1), if any.
+
+    The run sees the guide's rows alone. It is inexact, and none of it is kept.
+    """
+    ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+    ensemble.set("n_steps", N_STEPS)
+    ensemble.warm_up(8)
+    draws = ensemble.run(N_DRAWS // len(generators) + 1)
+    mean = draws.mean(axis=(0, 1)).clip(-10, 10)
+    sd = draws.std(axis=(0, 1)).clip(0.5, 4)
+    wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
+    if not wrong.any() or ensemble.accepted < 0.3:
+        return None
+    return mean * wrong, sd**wrong
 
 
 def _recentre(
     approximation: Approximation, generators: Generators, workers: Workers
 ) -> Approximation:
-    """Move and stretch the axes on which draws are clearly not N(0, 1).
-
-    The run sees the guide's rows alone. It is inexact, and none of it is kept.
-    """
     for _ in range(MAX_ROUNDS):
-        exact, rough = (
-            Rows(approximation.guide, approximation, dtype, workers)
-            for dtype in (np.float64, np.float32)
-        )
-        target = Regression(approximation, exact, None, rough)
-        ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
-        ensemble.set("n_steps", N_STEPS)
-        ensemble.warm_up(8)
-        draws = ensemble.run(N_DRAWS // len(generators) + 1)
-        mean = draws.mean(axis=(0, 1)).clip(-10, 10)
-        sd = draws.std(axis=(0, 1)).clip(0.5, 4)
-        wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
-        if not wrong.any() or ensemble.accepted < 0.3:
+        target = assemble(approximation, approximation.guide, None, True, workers)
+        if not (errors := _errors(target, generators, workers)):
             break
-        approximation = approximation.moved(mean * wrong, sd**wrong)
+        approximation = approximation.moved(*errors)
     return approximation
+
+
+def _recentre_warp(
+    approximation: Approximation, generators: Generators, workers: Workers
+) -> Approximation:
+    assert approximation.warp
+    target = assemble(approximation, approximation.guide, None, True, workers)
+    ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+    if ensemble.warm_up(N_DRAWS // 3 // len(generators) + 1) > NEARLY_GAUSSIAN:
+        return approximation
+    for _ in range(MAX_ROUNDS):
+        if not (errors := _errors(target, generators, workers)):
+            break
+        approximation.warp.move(*errors)
+    return replace(approximation, skewed=True)

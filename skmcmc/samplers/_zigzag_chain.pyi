@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from numpy import ndarray
 
-from .._target.symmetric import Symmetric
+from .._target.matrices import Symmetric
 from .._target.target import Target
 from ._base import Generators
 from ._events import EventChain

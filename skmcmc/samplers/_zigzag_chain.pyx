@@ -90,7 +90,7 @@ cdef class ZigZagChain(Flips):
         self.excess.multiply(self.v, self.excess_v)
         for j in range(self.d):
             self.level[j] = self.rate(j)
-        self.set_clocks()
+        self.open_window()
 
     cdef void flow(self, double time) noexcept nogil:
         cdef Py_ssize_t j
@@ -111,15 +111,16 @@ cdef class ZigZagChain(Flips):
     cdef void flip(self, Py_ssize_t j, double rate) noexcept nogil:
         Flips.flip(self, j, rate)
         self.excess.add_row(j, 2 * self.v[j], self.excess_v)
-        self.set_clocks()
+        self.open_window()
 
-    cdef void set_clocks(self) noexcept nogil:
+    cdef void open_window(self) noexcept nogil:
+        cdef double half = 0.5 * self.probe.growth(&self.window, False)
         cdef double bend = max(dot(self.v, self.excess_v, self.d), 0)
         cdef Py_ssize_t j
         for j in range(self.d):
             self.rise[j] = max(
-                self.v[j] * (self.floor_v[j] + 0.5 * self.excess_v[j])
-                + 0.5 * sqrt(self.excess.diagonal[j] * bend),
+                self.v[j] * (self.floor_v[j] + half * self.excess_v[j])
+                + half * sqrt(self.excess.diagonal[j] * bend),
                 LEAST_RISE,
             )
             self.set_clock(j)
@@ -130,10 +131,10 @@ cdef class ZigZagChain(Flips):
     cdef double row_speed(self, double along, double norm) noexcept nogil:
         return sqrt(self.d) * norm
 
-    cdef bint try_row(self, double slope, double along, double hurdle) noexcept nogil:
+    cdef bint try_row(self, double rate, double hurdle) noexcept nogil:
         cdef Py_ssize_t j
         for j in range(self.d):
-            hurdle -= max(self.v[j] * slope * self.light_row[j], 0)
+            hurdle -= max(self.v[j] * self.light_row[j], 0)
             if hurdle < 0:
                 self.due = j
                 return True

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import splu
 from .._checks import check_number, check_numbers
 from .._target.density import Density
 from .._target.frame import Frame
-from .._target.symmetric import Symmetric
+from .._target.matrices import Symmetric
 from ._formulas import Quadratic, StudentBlocks
 
 MAX_DIMENSIONS = 10**7

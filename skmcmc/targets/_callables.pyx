@@ -7,7 +7,7 @@ from libc.stdint cimport uintptr_t
 from scipy.linalg.cython_blas cimport dgemv
 
 from .._target.density cimport Density
-from .._target.symmetric cimport Symmetric
+from .._target.matrices cimport Symmetric
 
 import ctypes
 
@@ -151,7 +151,8 @@ cdef class Callables(Density):
             self.refuse(self.value_of, found, work)
         return found
 
-    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
+    cdef void differentiate(self, const double* x, double* work,
+                            double* out) noexcept nogil:
         cdef Py_ssize_t d = self.n_dimensions, j
         cdef double* found = work + d
         for j in range(d):

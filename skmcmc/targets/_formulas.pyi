@@ -1,5 +1,5 @@
 from .._target.density import Density
-from .._target.symmetric import Symmetric
+from .._target.matrices import Symmetric
 
 class Quadratic(Density):
     def __init__(self, precision: Symmetric) -> None: ...

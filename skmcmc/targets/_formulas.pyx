@@ -4,7 +4,7 @@ from libc.math cimport log1p
 
 from .._kernels.short cimport dot
 from .._target.density cimport Density
-from .._target.symmetric cimport Symmetric
+from .._target.matrices cimport Symmetric
 
 import numpy as np
 
@@ -22,7 +22,8 @@ cdef class Quadratic(Density):
         self.precision.multiply(x, work)
         return 0.5 * dot(x, work, self.n_dimensions)
 
-    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
+    cdef void differentiate(self, const double* x, double* work,
+                            double* out) noexcept nogil:
         self.precision.multiply(x, out)
 
     cdef double partial(self, const double* x, Py_ssize_t j) noexcept nogil:
@@ -52,7 +53,8 @@ cdef class StudentBlocks(Density):
     cdef inline double pull(self, const double* block) noexcept nogil:
         return (self.df + self.size) / (self.df + dot(block, block, self.size))
 
-    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
+    cdef void differentiate(self, const double* x, double* work,
+                            double* out) noexcept nogil:
         cdef double factor
         cdef Py_ssize_t first, j
         for first from 0 <= first < self.n_dimensions by self.size:

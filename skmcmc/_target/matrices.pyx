@@ -1,13 +1,49 @@
-"""A symmetric matrix, dense or sparse, for use without the GIL."""
+"""Matrices for use without the GIL."""
 
+from .._kernels.base cimport PANEL, padded
 from .._kernels.short cimport add_scaled, dot
 
 import numpy as np
 from scipy import sparse
 
+from .._kernels import KERNELS
+from .._kernels.base import aligned_zeros
+
+
+cdef as_panels(matrix):
+    cdef Py_ssize_t n = matrix.shape[0], d = matrix.shape[1]
+    whole = np.zeros((padded(n), d))
+    whole[:n] = matrix
+    panels = aligned_zeros((padded(n) // PANEL, d, PANEL))
+    panels[...] = whole.reshape(len(panels), PANEL, d).swapaxes(1, 2)
+    return panels
+
+
+cdef class Matrix:
+    """A dense matrix that multiplies several vectors at once."""
+
+    def __init__(self, matrix):
+        self.kernels = KERNELS
+        self.n_rows, self.n_columns = matrix.shape
+        self.panels, self.transposed = as_panels(matrix), as_panels(matrix.T)
+
+    cdef void add_image(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
+                        double* out, Py_ssize_t out_stride) noexcept nogil:
+        """out[k] += matrix @ x[k], for n vectors."""
+        if self.n_rows:
+            self.kernels.add_products(&self.panels[0, 0, 0], self.n_rows,
+                                      self.n_columns, x, x_stride, n, out, out_stride)
+
+    cdef void add_back(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
+                       double* out, Py_ssize_t out_stride) noexcept nogil:
+        """The same with the transpose."""
+        if self.n_rows:
+            self.kernels.add_products(&self.transposed[0, 0, 0], self.n_columns,
+                                      self.n_rows, x, x_stride, n, out, out_stride)
+
 
 cdef class Symmetric:
-    """From an array, a sparse matrix, or a one-dimensional diagonal."""
+    """A symmetric matrix: from an array, a sparse matrix, or its diagonal."""
 
     def __init__(self, matrix):
         if matrix.ndim == 1:

@@ -1,0 +1,68 @@
+# Overdispersed counts: with u = eta - log(size),
+# f = size log(1 + exp(u)) + y log(1 + exp(-u)).
+
+
+cdef class NegativeBinomial(VectorLikelihood):
+    """The extra parameter is size. `values` are the distinct positive outcomes, and
+    `counts` their total weights: the normaliser is the sum of log Beta(y, size)."""
+
+    cdef const double[:, ::1] table
+    cdef double count
+
+    def __init__(self, values, counts):
+        table = np.zeros((3, padded(len(values) + 1)))
+        table[0] = 100
+        table[:, :len(values)] = values, np.log(values), counts
+        self.table, self.count, self.n_extras = table, np.sum(counts), 1
+
+    cdef void losses(self, Batch rows, double* out) noexcept nogil:
+        cdef doubles size = every(rows.extra[0]), u, y
+        cdef doubles log_size = every(log(rows.extra[0]))
+        cdef Py_ssize_t i
+        for i from 0 <= i < rows.n by LANES:
+            u, y = load(rows.eta + i) - log_size, load(rows.y + i)
+            fma(
+                size + y, vlog1p(vexp(-vabs(u))),
+                fma(size, positive(u), y * positive(-u)),
+            ).store_unaligned(out + i)
+
+    cdef void slopes(self, Batch rows, double* slope, double* curvature,
+                     double* extra_slope) noexcept nogil:
+        cdef doubles size = every(rows.extra[0]), inverse = every(1 / rows.extra[0])
+        cdef doubles total = every(0.0), odds, rest, y, pull
+        cdef Py_ssize_t i
+        for i from 0 <= i < rows.n by LANES:
+            odds, y = vexp(load(rows.eta + i)) * inverse, load(rows.y + i)
+            rest = every(1.0) / (every(1.0) + odds)
+            pull = fma(size, odds, -y) * rest
+            store_both(pull, (size + y) * odds * rest * rest, slope, curvature, i)
+            if extra_slope:
+                total = fma(
+                    load(rows.weight + i), fnma(pull, inverse, vlog1p(odds)), total
+                )
+        if extra_slope:
+            extra_slope[0] += reduce_add(total)
+
+    cdef double normaliser(self, const double* extra, double* slope) noexcept nogil:
+        cdef doubles size = every(extra[0]), log_size = every(log(extra[0]))
+        cdef doubles half = every(0.5), total = every(0.0), rise = every(0.0)
+        cdef doubles y, gap, shared, growth, rest, rest_slope, count
+        cdef double own_slope, own = scalar_stirling(extra[0], &own_slope)
+        cdef Py_ssize_t i
+        for i from 0 <= i < self.table.shape[1] by LANES:
+            if self.table[2, i] == 0:
+                break
+            y, count = load(&self.table[0, i]), load(&self.table[2, i])
+            gap = load(&self.table[1, i]) - log_size
+            shared = vlog1p(vmin(y, size) / vmax(y, size))
+            growth = shared + positive(gap)  # log(1 + y / size)
+            rest = stirling(y + size, &rest_slope)
+            total = fma(
+                count, y * (shared + positive(-gap)) + (size - half) * growth + rest,
+                total,
+            )
+            rise = fma(
+                count, growth + half * y / (size * (y + size)) + rest_slope, rise
+            )
+        slope[0] += self.count * own_slope - reduce_add(rise)
+        return self.count * own - reduce_add(total)

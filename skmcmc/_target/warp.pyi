@@ -1,0 +1,29 @@
+from numpy import ndarray
+
+from .regression import Regression
+from .target import Target
+
+class Warp:
+    d: int
+    n_hypers: int
+    centre: ndarray
+    scale: ndarray
+    mix: ndarray
+    def __init__(
+        self,
+        hypers: ndarray,
+        noise: float,
+        learned: bool,
+        share: ndarray,
+        pull: ndarray,
+        forms: ndarray,
+        start: ndarray,
+        lower: ndarray,
+        upper: ndarray,
+    ) -> None: ...
+    def reframe(self, centre: ndarray, scale: ndarray, mix: ndarray) -> None: ...
+    def move(self, mean: ndarray, sd: ndarray) -> None: ...
+    def points(self, x: ndarray) -> ndarray: ...
+
+class Warped(Target):
+    def __init__(self, inner: Regression, warp: Warp) -> None: ...

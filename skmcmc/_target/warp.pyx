@@ -1,0 +1,355 @@
+"""A change of variables under which hyperparameters and bounds are nearly Gaussian.
+
+docs/methods.md has the formulas. From a sampler's x to a Regression's:
+
+1. an affine frame, in which the coefficients lean on the hyperparameters;
+2. each hyperparameter from the real line to its range;
+3. the coefficients' centre and scale, given those, which undoes a funnel;
+4. each bounded form squashed into its bounds.
+"""
+
+cimport numpy as cnp
+from libc.math cimport INFINITY, exp, fabs, log, log1p, sqrt
+from libc.string cimport memset
+
+from .._kernels.base cimport padded
+from .._kernels.short cimport add_scaled, dot
+from .matrices cimport Matrix
+from .penalty cimport Factor
+from .regression cimport Regression
+from .rows cimport Rows
+from .target cimport Target
+
+import numpy as np
+
+cnp.import_array()
+
+cdef double FAR = 300  # a hyperparameter's logarithm, beyond which exp is not safe
+
+# How one hyperparameter was mapped: the derivatives of its value, and of the log
+# Jacobian. A positive one's value is a power of its `spread`.
+cdef struct Stretch:
+    double slope, bend, spread, spread_slope
+
+# One bounded form, in sds from its value at the centre. It is mapped to
+# squash(pivot + gain * form); log_span is the constant in that function's log slope.
+cdef struct Bound:
+    double pivot, gain, log_span, lower, upper
+
+
+cdef inline double softplus(double t, double* share) noexcept nogil:
+    cdef double small = exp(-fabs(t))
+    share[0] = (1 if t > 0 else small) / (1 + small)
+    return max(t, 0) + log1p(small)
+
+
+cdef inline double squash(
+    const Bound* bound, double t, double* log_slope, double* bend
+) noexcept nogil:
+    """t + softplus(lower - t) - softplus(t - upper), the logarithm of its slope up to
+    a constant, and that logarithm's own slope."""
+    cdef double below = 0, above = 0
+    cdef double lift = softplus(bound.lower - t, &below)
+    cdef double drop = softplus(t - bound.upper, &above)
+    log_slope[0], bend[0] = -lift - drop, below - above
+    return t + lift - drop
+
+
+cdef class Warp:
+    """`hypers` are records of prior.FACTOR.
+
+    In the Regression's coordinates the coefficients are nearly N(0, I) with the
+    hyperparameters `at` their values. A `share` of that precision, and a gradient of
+    `pull`, are the prior's. Bounded forms are start + forms @ coefficients.
+    """
+
+    cdef readonly object centre, scale, mix
+    cdef object table, limits
+    cdef const Factor* hypers
+    cdef const Bound* bounds
+    cdef const double[::1] centres, scales, share, pull
+    cdef const double[:, ::1] mixes
+    cdef Matrix forms, moves
+    cdef readonly Py_ssize_t d, n_hypers
+    cdef Py_ssize_t n_bounds, size, state_size
+    cdef bint learned, noisy
+    cdef double noise
+
+    def __init__(self, hypers, double noise, bint learned, share, pull, forms, start,
+                 lower, upper):
+        self.table = np.ascontiguousarray(hypers)
+        self.hypers = <Factor*>cnp.PyArray_DATA(self.table)
+        self.d, self.n_hypers, self.n_bounds = len(share), len(hypers), len(forms)
+        self.size = self.d + self.n_hypers
+        self.state_size = 2 * self.d + 4 * self.n_hypers + 3 * self.n_bounds + 2
+        self.noise, self.noisy, self.learned = noise, noise < INFINITY, learned
+        self.share, self.pull = share, pull
+        self.set_bounds(forms, start, lower, upper)
+        self.reframe(
+            np.concatenate([np.zeros(self.d), self.unconstrained()]), np.ones(self.d),
+            np.eye(self.size, self.n_hypers, -self.d),
+        )
+
+    cdef set_bounds(self, forms, start, lower, upper):
+        """Each form keeps its value, if that is inside, and its scale at the centre."""
+        width = np.linalg.norm(forms, axis=1)
+        forms = forms / width[:, None]
+        self.forms = Matrix(forms)
+        self.moves = Matrix(np.linalg.pinv(forms) if len(forms) else forms.T)
+        lower, upper = (lower - start) / width, (upper - start) / width
+        margin = np.minimum(0.5, (upper - lower) / 3)
+        value = np.clip(0, lower + margin, upper - margin)
+        below, above = -np.expm1(lower - value), -np.expm1(value - upper)
+        span = -np.expm1(lower - upper)
+        self.limits = np.column_stack([
+            value + np.log(below / above), span / (below * above), np.log(span), lower,
+            upper,
+        ])
+        self.bounds = <Bound*>cnp.PyArray_DATA(self.limits)
+
+    cdef unconstrained(self):
+        """The hyperparameters' values `at`, on the real line."""
+        cdef const Factor* hyper
+        cdef double low = 0, room = 0, excess
+        found = np.zeros(self.n_hypers)
+        for i in range(self.n_hypers):
+            hyper = self.hypers + i
+            if hyper.power == 0:
+                found[i] = log(hyper.at - self.hypers[i - 1].at) if i else hyper.at
+            elif hyper.lower < hyper.upper:
+                spread_range(hyper, &low, &room)
+                excess = min(max(spread_of(hyper, hyper.at) - low, 1e-15 * low),
+                             (1 - 1e-15) * room)
+                found[i] = log(excess / (1 - excess / room))
+        return found
+
+    def reframe(self, centre, scale, mix):
+        """Step 1 is centre + mix @ x[d:], plus scale * x[:d] in the first d entries."""
+        self.centres = self.centre = centre
+        self.scales = self.scale = scale
+        self.mixes = self.mix = np.ascontiguousarray(mix)
+
+    def move(self, mean, sd):
+        """Change to the coordinates (x - mean) / sd."""
+        centre = self.centre + self.mix @ mean[self.d:]
+        centre[:self.d] += self.scale * mean[:self.d]
+        self.reframe(centre, self.scale * sd[:self.d], self.mix * sd[self.d:])
+
+    def points(self, const double[:, ::1] x):
+        """Each row of x in the Regression's coordinates."""
+        cdef double[:, ::1] out = np.empty_like(x)
+        cdef double[::1] state = np.empty(self.state_size)
+        cdef Py_ssize_t k
+        with nogil:
+            for k in range(x.shape[0]):
+                self.forward(&x[k, 0], &out[k, 0], &state[0])
+        return np.asarray(out)
+
+    cdef double forward(self, const double* x, double* out,
+                        double* state) noexcept nogil:
+        """Map x, keep what `backward` needs, and return the log Jacobian."""
+        cdef Py_ssize_t d = self.d, j
+        cdef Stretch* stretches = <Stretch*>(state + 2 * d + 2)
+        for j in range(self.size):
+            out[j] = self.centres[j] + (self.scales[j] * x[j] if j < d else 0)
+        for j in range(self.size if self.n_hypers else 0):
+            out[j] += dot(&self.mixes[j, 0], x + d, self.n_hypers)
+        cdef double total = self.constrain(out + d, stretches)
+        if self.noisy or self.learned:
+            total += self.rescale(out, stretches, state)
+        if self.n_bounds:
+            total += self.confine(out, <double*>(stretches + self.n_hypers))
+        return total
+
+    cdef double constrain(self, double* values, Stretch* out) noexcept nogil:
+        cdef const Factor* hyper
+        cdef double total = 0, h, grown, low = 0, room = 0, free, spread
+        cdef Py_ssize_t i
+        for i in range(self.n_hypers):
+            hyper, h = self.hypers + i, values[i]
+            if hyper.power == 0 and i == 0:
+                out[i] = Stretch(1, 0, 0, 0)
+                continue
+            grown = exp(h)
+            if not fabs(h) < FAR:
+                total = -INFINITY
+            if hyper.power == 0:
+                values[i], out[i] = values[i - 1] + grown, Stretch(grown, 1, 0, 0)
+                total += h
+            elif hyper.lower == hyper.upper:  # fixed, so its coordinate is just N(0, 1)
+                values[i] = hyper.at
+                out[i] = Stretch(0, -h, spread_of(hyper, hyper.at), 0)
+                total -= h * h / 2
+            else:
+                spread_range(hyper, &low, &room)
+                free = 1 / (1 + grown / room)
+                values[i] = spread = low + grown * free
+                grown *= free * free
+                out[i] = Stretch(grown, 2 * free - 1, spread, grown)
+                if hyper.power != 1:
+                    values[i] = 1 / (spread * spread)
+                    out[i].slope *= -2 * values[i] / spread
+                    out[i].bend -= 3 * grown / spread
+                total += log(fabs(out[i].slope))
+        return total
+
+    cdef double rescale(self, double* z, const Stretch* stretches,
+                        double* state) noexcept nogil:
+        """The data's precision goes as 1 / (spread^2 + noise), with the first
+        hyperparameter's spread, and a learned prior's as 1 / scale^2."""
+        cdef Py_ssize_t d = self.d, last = self.n_hypers - 1, j
+        cdef const double* share = &self.share[0]
+        cdef const double* pull = &self.pull[0]
+        cdef double* sd = state + d
+        cdef double data = 1, prior = 1, total = 0, product = 1
+        if self.noisy:
+            data = (spread_of(self.hypers, self.hypers.at) ** 2 + self.noise) / (
+                stretches.spread ** 2 + self.noise
+            )
+        if self.learned:
+            prior = (self.hypers[last].at / stretches[last].spread) ** 2
+        state[2 * d], state[2 * d + 1] = data, prior
+        for j in range(d):
+            sd[j] = 1 / sqrt(data * (1 - share[j]) + prior * share[j])
+            state[j] = z[j]
+            z[j] = (z[j] + (data - prior) * pull[j] * sd[j]) * sd[j]
+        for j in range(d):
+            product *= sd[j]
+            if not 1e-100 < product < 1e100:
+                total, product = total + log(product), 1
+        return total + log(product)
+
+    cdef double confine(self, double* z, double* state) noexcept nogil:
+        cdef Py_ssize_t n = self.n_bounds, j
+        cdef const Bound* bound
+        cdef double total = 0, log_slope = 0, bend = 0, value
+        memset(state, 0, n * sizeof(double))
+        self.forms.add_image(z, 0, 1, state, 0)
+        for j in range(n):
+            bound = self.bounds + j
+            value = squash(bound, bound.pivot + bound.gain * state[j], &log_slope, &bend)
+            state[j] = value - state[j]
+            state[n + j] = bound.gain * exp(log_slope + bound.log_span) - 1
+            state[2 * n + j] = bound.gain * bend
+            total += log_slope
+        self.moves.add_image(state, 0, 1, z, 0)
+        return total
+
+    cdef void backward(self, double* descent, double* state, double* out) noexcept nogil:
+        """From minus the Regression's gradient, which is consumed, to that in x."""
+        cdef Py_ssize_t d = self.d, n = self.n_bounds, last = self.n_hypers - 1, i, j
+        cdef const Stretch* stretches = <Stretch*>(state + 2 * d + 2)
+        cdef double* walls = state + 2 * d + 2 + 4 * self.n_hypers
+        cdef double* hyper = descent + d
+        if n:
+            memset(walls, 0, n * sizeof(double))
+            self.moves.add_back(descent, 0, 1, walls, 0)
+            for j in range(n):
+                walls[j] = walls[j] * walls[n + j] + walls[2 * n + j]
+            self.forms.add_back(walls, 0, 1, descent, 0)
+        for i in range(last, -1, -1):
+            if i and self.hypers[i].power == 0:
+                hyper[i - 1] += hyper[i]
+            hyper[i] = hyper[i] * stretches[i].slope + stretches[i].bend
+        if self.noisy or self.learned:
+            self.unscale(descent, stretches, state)
+        for j in range(d):
+            out[j] = self.scales[j] * descent[j]
+        memset(out + d, 0, self.n_hypers * sizeof(double))
+        for j in range(self.size if self.n_hypers else 0):
+            add_scaled(out + d, &self.mixes[j, 0], self.n_hypers, descent[j])
+
+    cdef void unscale(self, double* descent, const Stretch* stretches,
+                      const double* state) noexcept nogil:
+        cdef Py_ssize_t d = self.d, last = self.n_hypers - 1, j
+        cdef double data = state[2 * d], prior = state[2 * d + 1]
+        cdef double by_data = 0, by_prior = 0, sd, shift, squeeze
+        for j in range(d):
+            sd = state[d + j]
+            descent[j] *= sd
+            shift = descent[j] * self.pull[j] * sd
+            squeeze = sd * sd * (
+                (data - prior) * shift + (descent[j] * state[j] + 1) / 2
+            )
+            by_data += shift - (1 - self.share[j]) * squeeze
+            by_prior -= shift + self.share[j] * squeeze
+        if self.noisy:
+            descent[d] -= by_data * 2 * data * stretches.spread * (
+                stretches.spread_slope / (stretches.spread ** 2 + self.noise)
+            )
+        if self.learned:
+            descent[d + last] -= by_prior * 2 * prior * (
+                stretches[last].spread_slope / stretches[last].spread
+            )
+
+
+cdef inline double spread_of(const Factor* hyper, double value) noexcept nogil:
+    return value if hyper.power == 1 else 1 / sqrt(value)
+
+
+cdef inline void spread_range(
+    const Factor* hyper, double* low, double* room
+) noexcept nogil:
+    cdef double a = spread_of(hyper, hyper.lower), b = spread_of(hyper, hyper.upper)
+    low[0], room[0] = min(a, b), fabs(b - a)
+
+
+cdef class Warped(Target):
+    """A Regression, seen through a Warp."""
+
+    cdef Regression inner
+    cdef Warp warp
+
+    def __init__(self, Regression inner, Warp warp):
+        self.inner, self.warp, self.light = inner, warp, inner.light
+        self.n_dimensions, self.origin = warp.size, np.zeros(warp.size)
+        self.n_exact_rows, self.n_guide_rows = inner.n_exact_rows, inner.n_guide_rows
+        self.whitened, self.skewed = True, inner.skewed
+
+    cdef inline Py_ssize_t own_size(self, Py_ssize_t n_chains) noexcept nogil:
+        return padded(n_chains * (2 * self.warp.size + self.warp.state_size))
+
+    cpdef Py_ssize_t work_size(self, Py_ssize_t n_chains):
+        return self.own_size(n_chains) + self.inner.work_size(n_chains)
+
+    cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
+                        double* out) noexcept nogil:
+        cdef Py_ssize_t d = self.n_dimensions, k
+        cdef double* log_jacobian = work + n_chains * d
+        for k in range(n_chains):
+            log_jacobian[k] = self.warp.forward(
+                x + k * d, work + k * d, work + 2 * n_chains * d
+            )
+        self.inner.potential(work, n_chains, work + self.own_size(n_chains), out)
+        add_scaled(out, log_jacobian, n_chains, -1)
+
+    cdef void descend(self, Rows rows, const double* x, Py_ssize_t n_chains,
+                      double* work, double* out) noexcept nogil:
+        cdef Py_ssize_t d = self.n_dimensions, size = self.warp.state_size, k
+        cdef double* descent = work + n_chains * d
+        cdef double* states = descent + n_chains * d
+        for k in range(n_chains):
+            self.warp.forward(x + k * d, work + k * d, states + k * size)
+        self.inner.descend(rows, work, n_chains, work + self.own_size(n_chains), descent)
+        for k in range(n_chains):
+            self.warp.backward(descent + k * d, states + k * size, out + k * d)
+
+    cdef void force(self, const double* x, Py_ssize_t n_chains, double* work,
+                    double* out) noexcept nogil:
+        self.descend(self.inner.guide, x, n_chains, work, out)
+        add_scaled(out, x, n_chains * self.n_dimensions, 1)
+
+    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
+        self.descend(self.inner.heavy, x, 1, work, out)
+        add_scaled(out, out, self.n_dimensions, -2)
+
+    cdef void displacement(self, const double* x, double* work,
+                           double* out) noexcept nogil:
+        self.warp.forward(x, work, work + self.n_dimensions)
+        self.inner.displacement(work, NULL, out)
+
+    def stiffness(self):
+        return 10.0 if self.skewed else 1.0
+
+    def costs(self):
+        return self.inner.costs()
