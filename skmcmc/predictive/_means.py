@@ -1,0 +1,93 @@
+"""Averages over the posterior, from its first moments where they provably suffice."""
+
+from math import comb
+
+import numpy as np
+
+from ._rows import Rows, blocks
+from .families import Additive, Classes
+
+TOLERANCE = 1e-6
+LEAST_EXPANDED_ROWS = 1024
+FAR_TAIL = 1e-100  # the loops' exponential is clamped, so smaller means are redone
+
+
+def means(rows: Rows) -> np.ndarray:
+    """Each row's expected outcome, or class probabilities."""
+    family = rows.family
+    out = np.empty((len(rows), *family.mean_shape))
+    if isinstance(family, Additive):
+
+        def task(block: slice) -> None:
+            out[block] = rows.read(block) @ family.moments.means[0]
+
+        rows.run(task, blocks(len(rows), len(family.weights)))
+        return out
+    missed = _expand(rows, out) if _worth_expanding(rows) else None
+    return rows.fill(out, family.average, only=missed)
+
+
+def _worth_expanding(rows: Rows) -> bool:
+    """Whether the moments cost much less than the draws, set-up included."""
+    if len(rows) < LEAST_EXPANDED_ROWS:
+        return False
+    n_parameters = rows.family.moments.n_parameters
+    most_contrasts = comb(max(rows.family.mean_shape, default=2), 2)
+    return (
+        len(rows) >= 32 * n_parameters
+        and rows.family.n_draws >= 4 * n_parameters + most_contrasts
+    )
+
+
+def _expand(rows: Rows, out: np.ndarray) -> np.ndarray:
+    """Fill `out` from the moments, and return the rows where that may be too rough."""
+    family, moments = rows.family, rows.family.moments
+    missed = np.empty(len(rows), bool)
+    shape = moments.shape(len(rows))
+
+    def task(block: slice) -> None:
+        values = rows.read(block)
+        # A row far enough out to overflow fails the test below.
+        with np.errstate(all="ignore"):
+            estimate, error = family.expand(
+                moments.means @ values.T, moments.variances(values), shape
+            )
+        out[block] = estimate.T
+        is_positive = np.atleast_2d(estimate).min(axis=0) > 0
+        missed[block] = ~(is_positive & (error <= TOLERANCE))
+
+    rows.run(task, blocks(len(rows), len(moments.roots)))
+    return np.flatnonzero(missed)
+
+
+def log_mean(logs: np.ndarray) -> np.ndarray:
+    """The logarithm of the mean over the draws."""
+    top = logs.max(axis=-1, keepdims=True)
+    return top[..., 0] + np.log(np.exp(logs - top).mean(axis=-1))
+
+
+def log_probabilities(rows: Rows, family: Classes) -> np.ndarray:
+    out = means(rows)
+    far = np.unique(np.flatnonzero(out < FAR_TAIL) // out.shape[1])
+    np.log(np.maximum(out, FAR_TAIL, out=out), out=out)
+    return rows.fill(out, lambda eta: log_mean(family.log_expected(eta)), only=far)
+
+
+def standard_deviations(rows: Rows) -> np.ndarray:
+    """Of each row's outcome: its noise, and the uncertainty about its mean."""
+    family = rows.family
+    if isinstance(family, Additive):
+        out = np.full(len(rows), family.variance(family.weights[0]).mean())
+
+        def task(block: slice) -> None:
+            out[block] += family.moments.variances(rows.read(block))[0]
+
+        rows.run(task, blocks(len(rows), len(family.moments.roots)))
+    else:
+
+        def variance(eta: np.ndarray) -> np.ndarray:
+            expected = family.expected(eta)
+            return expected.var(axis=-1) + family.variance(expected).mean(axis=-1)
+
+        out = rows.map(variance)
+    return np.sqrt(out, out=out)

@@ -1,0 +1,125 @@
+"""New rows, taken a block at a time so that draws x rows is never held at once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy import sparse
+from sklearn.utils import check_array
+
+from .. import _workers
+from .families import Family
+
+BLOCK_ENTRIES = 2**18
+LEAST_BLOCK_ROWS = 16  # fewer would spend their time in reading the draws
+MAX_RESULT_BYTES = 2**32
+
+Index = slice | np.ndarray
+
+
+def blocks(n_rows: int, entries_per_row: int) -> list[slice]:
+    size = max(BLOCK_ENTRIES // entries_per_row, LEAST_BLOCK_ROWS)
+    return [slice(first, first + size) for first in range(0, n_rows, size)]
+
+
+@dataclass
+class Rows:
+    """X, an array of any layout and numeric type or a CSR matrix, under a family."""
+
+    X: Any
+    family: Family
+    n_jobs: int | None
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def read(self, index: Index) -> np.ndarray:
+        """Some rows after a column of ones, with the same layout whatever X has."""
+        values = self.X[index]
+        rows = np.empty((values.shape[0], 1 + values.shape[1]))
+        rows[:, 0] = 1
+        rows[:, 1:] = values.toarray() if sparse.issparse(values) else values
+        return rows
+
+    def run(self, task: Callable[[Any], None], indices: list) -> None:
+        if len(indices) == 1:
+            task(indices[0])
+        elif indices:
+            _workers.run(lambda workers: workers.map(task, indices), self.n_jobs)
+
+    def _blocks(self, n_rows: int) -> list[slice]:
+        return blocks(n_rows, self.family.n_draws * prod(self.family.mean_shape))
+
+    def __iter__(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each block, in order, with its linear predictor."""
+        for block in self._blocks(len(self)):
+            yield block, self.family.linear(self.read(block))
+
+    def fill(
+        self,
+        out: np.ndarray,
+        function: Callable[..., np.ndarray],
+        *columns: np.ndarray,
+        only: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Set every row of `out`, or `only` some, to function(eta, *columns)."""
+
+        def task(block: slice) -> None:
+            index: Index = block if only is None else only[block]
+            eta = self.family.linear(self.read(index))
+            out[index] = function(eta, *(column[index, None] for column in columns))
+
+        self.run(task, self._blocks(len(self if only is None else only)))
+        return out
+
+    def map(
+        self,
+        function: Callable[..., np.ndarray],
+        *columns: np.ndarray,
+        shape: tuple[int, ...] = (),
+    ) -> np.ndarray:
+        """`fill` a new array, in which each row has this shape."""
+        return self.fill(np.empty((len(self), *shape)), function, *columns)
+
+    def empty_draws(self, *shape: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+        """Room for a result with draws first, as a view that has them last."""
+        shape = (self.family.n_draws, len(self), *shape)
+        if (size := prod(shape) * np.dtype(dtype).itemsize) > MAX_RESULT_BYTES:
+            raise ValueError(
+                f"{shape[0]} draws for {shape[1]} rows would take {size / 2**30:.1f} "
+                f"GiB, and the limit is {MAX_RESULT_BYTES / 2**30:g}. Pass fewer rows "
+                "or a smaller n_samples."
+            )
+        return np.moveaxis(np.empty(shape, dtype), 0, -1)
+
+    def simulate(
+        self, rng: np.random.Generator, labels: np.ndarray | None
+    ) -> np.ndarray:
+        """An outcome for each draw and row. Classes are given as their `labels`."""
+        out = self.empty_draws(dtype=np.float64 if labels is None else labels.dtype)
+        for block, eta in self:
+            outcomes = self.family.simulate(eta, rng)
+            out[block] = outcomes if labels is None else labels[outcomes]
+        return out.T
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
+    """Weights for an average over rows."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weight = check_array(
+        sample_weight,
+        ensure_2d=False,
+        dtype=np.float64,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weight.shape != (n_rows,) or not 0 < weight.sum() < np.inf:
+        raise ValueError(
+            f"sample_weight must have shape ({n_rows},) and a positive sum, but has "
+            f"shape {weight.shape} and sums to {weight.sum():g}."
+        )
+    return weight

@@ -1,0 +1,86 @@
+"""What every family has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from .._moments import Moments, Shape
+
+Draws = Mapping[str, np.ndarray]
+
+
+class Family(ABC):
+    """An outcome's distribution under each of some draws, given with one leading axis.
+
+    In every array that a method takes or returns, rows come first and draws last, with
+    classes between them where there are any. `eta` is the linear predictor.
+    """
+
+    def __init__(self, draws: Draws) -> None:
+        self.draws = draws
+        self.n_draws = len(draws["coef"])
+        self.mean_shape: tuple[int, ...] = ()  # of one row's expected outcome
+        self.reported_shape: tuple[int, ...] = ()
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The intercept and then the slopes, along the first axis."""
+        coef = self.draws["coef"]
+        weights = np.empty((1 + coef.shape[-1], *coef.T.shape[1:]))
+        weights[0], weights[1:] = np.transpose(self.draws.get("intercept", 0)), coef.T
+        return weights
+
+    @cached_property
+    def moments(self) -> Moments:
+        linear = [
+            self.draws[name].reshape(self.n_draws, -1)
+            for name in ("coef", "intercept", "cutpoints")
+            if name in self.draws
+        ]
+        return Moments(self.contrasts, linear)
+
+    def linear(self, rows: np.ndarray) -> np.ndarray:
+        """eta, for rows that begin with a 1."""
+        weights = self.weights
+        eta = rows @ weights.reshape(len(weights), -1)
+        return eta.reshape(len(rows), *weights.shape[1:])
+
+    def contrasts(self) -> list[np.ndarray]:
+        """The weights of each linear function of a row that the outcome depends on."""
+        return [self.weights]
+
+    @abstractmethod
+    def expected(self, eta: np.ndarray) -> np.ndarray:
+        """The expected outcome, or each class's probability."""
+
+    def reported(self, eta: np.ndarray) -> np.ndarray:
+        """`expected` as users get it: of two classes, only the second."""
+        expected = self.expected(eta)
+        return expected[:, 1] if self.mean_shape == (2,) else expected
+
+    @abstractmethod
+    def average(self, eta: np.ndarray) -> np.ndarray:
+        """The mean of `expected` over the draws."""
+
+    @abstractmethod
+    def expand(
+        self, centre: np.ndarray, variance: np.ndarray, shape: Shape
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`average` from the contrasts' two moments, and a bound on each row's error.
+
+        Here alone rows come last: the moments have shape (n_contrasts, n_rows).
+        """
+
+    @abstractmethod
+    def variance(self, expected: np.ndarray) -> np.ndarray:
+        """The variance of the outcome, or of each class's indicator."""
+
+    @abstractmethod
+    def log_density(self, eta: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The log likelihood of the outcomes, which are given as a column."""
+
+    @abstractmethod
+    def simulate(self, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Independent outcomes."""
