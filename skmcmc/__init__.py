@@ -4,10 +4,26 @@ from importlib.metadata import version
 
 from . import priors, samplers, targets
 from ._sample import Result, sample
-from .estimators._logistic import BayesianLogisticRegression
+from .estimators import (
+    BayesianGammaRegression,
+    BayesianLinearRegression,
+    BayesianLogisticRegression,
+    BayesianNegativeBinomialRegression,
+    BayesianOrdinalRegression,
+    BayesianPoissonRegression,
+    BayesianProbitRegression,
+    BayesianRobustRegression,
+)
 
 __all__ = [
+    "BayesianGammaRegression",
+    "BayesianLinearRegression",
     "BayesianLogisticRegression",
+    "BayesianNegativeBinomialRegression",
+    "BayesianOrdinalRegression",
+    "BayesianPoissonRegression",
+    "BayesianProbitRegression",
+    "BayesianRobustRegression",
     "Result",
     "priors",
     "sample",

@@ -1,5 +1,6 @@
 """From a target to draws: what the user asked for, and when to stop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils import Bunch
 from ._checks import Seed, check_number, seed_sequence
 from ._progress import Stage
 from ._workers import Workers
-from .posterior.diagnostics import Goal, diagnose
+from .posterior.diagnostics import Goal, diagnose, worse_of
 from .samplers import SAMPLERS, Path, Sampler
 from .samplers._base import Generators
 from .samplers._chains import Chains
@@ -77,6 +78,7 @@ class Run:
     draws: np.ndarray  # (chain, draw, parameter)
     sampler: Sampler
     diagnostics: Bunch
+    worst: Bunch  # the mixing of each parameter, or of what is watched in its place
     paths: list[Path] | None
 
 
@@ -86,8 +88,12 @@ def collect(
     plan: Plan,
     n_warmup: int,
     workers: Workers,
+    watch: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Run:
-    """Finish a warm-up of `n_warmup` draws, then draw until the plan's goal is met."""
+    """Finish a warm-up of `n_warmup` draws, then draw until the plan's goal is met.
+
+    `watch` gives more values, one for each of the first parameters, that must meet it.
+    """
     target = ensemble.target
     if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
         ensemble.warm_up(n_left)
@@ -96,23 +102,27 @@ def collect(
     warm, spacing, fixed = ensemble.counts(), 1, target.frame.fixed()
     draws = _draw(ensemble, plan.n_draws, spacing)
     goal = Goal(plan.min_ess, *draws.shape)
-    report = diagnose(draws, fixed, workers)
-    while not goal.reached(report) and _may_run_on(ensemble, spacing):
+    while True:
+        report = worst = diagnose(draws, fixed, workers)
+        if watch:
+            values = watch(draws)
+            worst = worse_of(report, diagnose(values, fixed[: len(values)], workers))
+        if goal.reached(worst) or not _may_run_on(ensemble, spacing):
+            break
         spacing *= 2
         more = _draw(ensemble, plan.n_draws // 2, spacing)
         draws = np.concatenate([draws[:, :, 1 - plan.n_draws % 2 :: 2], more], axis=2)
-        report = diagnose(draws, fixed, workers)
 
     total = ensemble.counts()
     work = ("n_gradients", "n_proposals", "n_events", "rows_touched")
     report.update({name: int(total[name]) for name in work} | target.queries())
     report.update(
-        converged=goal.acceptable(report),
+        converged=goal.acceptable(worst),
         spacing=spacing,
         acceptance=acceptance(warm, total),
         divergences=int(total["divergences"] - warm["divergences"]),
     )
-    return Run(draws.transpose(1, 2, 0), sampler, report, sampler._paths(ensemble))
+    return Run(draws.transpose(1, 2, 0), sampler, report, worst, sampler._paths(ensemble))
 
 
 def _draw(ensemble: Ensemble[Chains], n_draws: int, spacing: int) -> np.ndarray:

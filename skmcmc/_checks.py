@@ -1,5 +1,6 @@
 """Checks of single arguments, shared by estimators, priors and samplers."""
 
+from collections.abc import Sequence
 from numbers import Integral, Real
 
 import numpy as np
@@ -36,6 +37,20 @@ def check_numbers(value: ArrayLike, name: str) -> np.ndarray:
     if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite and numeric, not {value!r}.")
     return array.astype(np.float64)
+
+
+def column_index(column: object, names: Sequence[str], argument: str) -> int:
+    """The position of a column that is given by name or by index."""
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    is_index = isinstance(column, int | np.integer) and not isinstance(column, bool)
+    if is_index and -len(names) <= column < len(names):  # type: ignore[operator]
+        return int(column) % len(names)  # type: ignore[call-overload]
+    raise ValueError(
+        f"{argument} names {column!r}, which is not the name or index of one of the "
+        f"{len(names)} columns {list(names[:8])}. After a transformer, names survive "
+        "only with set_output(transform='pandas')."
+    )
 
 
 def seed_sequence(random_state: Seed) -> np.random.SeedSequence:

@@ -3,25 +3,26 @@
 import os
 import subprocess
 import sys
-from decimal import Decimal, localcontext
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
-from skmcmc._kernels import INSTRUCTION_SET, LOGISTIC
+from skmcmc._kernels import INSTRUCTION_SET, build
 from skmcmc._kernels.base import PANEL_ROWS, instruction_sets
 from skmcmc._target import passes
-from skmcmc._target.approximation import row_bounds
 from skmcmc._target.columns import Columns
 from skmcmc._target.design import Design
 from skmcmc._target.rows import gather_panels, unpack
+from skmcmc._target.squares import compress
 from skmcmc._target.thinning import thin, thresholds
 from skmcmc._workers import Workers
+
+LOGISTIC = build.Logistic()
 
 
 @st.composite
@@ -34,7 +35,7 @@ def designs(draw):
     weight = rng.uniform(0.1, 3, n) if draw(st.booleans()) else None
     shift, factor, intercept = rng.random(d), rng.uniform(1, 2, d), draw(st.booleans())
     design = Design(X, rng.random(n) < 0.5, LOGISTIC, weight)
-    design = design.standardised(shift, factor, intercept)
+    design = design.replace(shift=shift, factor=factor, intercept=intercept)
     matrix = np.column_stack([np.ones(n)] * intercept + [(X - shift) * factor])
     if draw(st.booleans()):
         rows = rng.integers(n, size=n // 2 + 1)
@@ -65,23 +66,24 @@ def test_measure_and_gather(case):
     design, matrix, _ = case
     n, d = matrix.shape
     basis = np.random.default_rng(0).standard_normal((d, d))
-    eta, norm = np.empty((2, n + PANEL_ROWS))
+    eta, norm = np.empty((2, 1, n + PANEL_ROWS))
     passes.measure(design, basis[0], np.tril(basis), eta, norm, range(n))
-    assert_allclose(eta[:n], matrix @ basis[0], atol=1e-12)
-    assert_allclose(norm[:n], np.linalg.norm(matrix @ np.tril(basis).T, axis=1), 1e-12)
+    assert_allclose(eta[0, :n], matrix @ basis[0], atol=1e-12)
+    assert_allclose(norm[0, :n], np.linalg.norm(matrix @ np.tril(basis).T, axis=1), 1e-12)
     gathered = unpack(gather_panels(design, basis, Workers()))
     assert_allclose(gathered[:n], matrix @ basis.T, atol=1e-12)
     assert not gathered[n:].any()
 
 
-@given(designs(), st.integers(1, 20))
-def test_sum_outcomes(case, n_points):
-    design, matrix, _ = case
-    points = np.random.default_rng(0).standard_normal((n_points, design.n_columns))
-    out = np.empty((2, len(matrix)))
-    passes.sum_outcomes(design, points, out, range(len(matrix)))
-    eta = matrix @ points.T
-    assert_allclose(out, [expit(eta).sum(axis=1), expit(-eta).sum(axis=1)], 1e-12)
+@given(designs())
+def test_a_few_rows_stand_for_every_sum_of_squares(case):
+    design, matrix, weight = case
+    few = compress(design, Workers(2))
+    point = np.linspace(-1, 2, design.n_columns)
+    assert few.n_rows <= design.n_columns + 1
+    if few is not design:
+        found = np.sum((few.X @ point - few.y) ** 2)
+        assert found == pytest.approx(weight @ (matrix @ point - design.y) ** 2, 1e-12)
 
 
 @given(st.sampled_from([1, 2, 33, 300, 40_000]), st.integers(0, 10**6), st.booleans())
@@ -100,40 +102,6 @@ def test_columns(n, place, weighted):
     assert_allclose(columns.sd, sd, 1e-6)
     assert_allclose(columns.spread, np.where(few, np.ptp(X, axis=0), sd), 1e-6)
     assert_array_equal([columns.low, columns.high], [X.min(axis=0), X.max(axis=0)])
-
-
-@pytest.mark.parametrize("y", [0, 1])
-def test_logistic_and_its_derivatives(y):
-    eta = np.concatenate([np.linspace(-40, 40, 10_001), [-1e300, -800, 800, 1e300]])
-    slope, curvature = LOGISTIC.slopes_at(eta, y)
-    assert_allclose(
-        LOGISTIC.loss_at(eta, y), np.logaddexp(0, eta * (1 - 2 * y)), 1e-15, 3e-16
-    )
-    assert_allclose(slope, expit(eta) - y, 2e-15, 3e-16)
-    assert_allclose(curvature, expit(eta) * expit(-eta), 3e-15, 1e-130)
-    assert curvature.max() == LOGISTIC.max_curvature
-
-
-@given(
-    st.floats(-100, 100),
-    st.floats(-6, 3).map(lambda power: 10**power),
-    st.sampled_from([-1, -0.5, -0.01, 0.01, 0.5, 1]),
-)
-@example(-np.log(2 + np.sqrt(3)), 1e-4, 1)  # where the third derivative peaks
-@example(-30.0, 5.0, 1)  # where the local bound is tight
-def test_the_remainder_bound_holds(eta, reach, share):
-    design = Design(np.ones((1, 1)), [0], LOGISTIC)
-    (bound,) = row_bounds(
-        design, np.full(PANEL_ROWS, eta), np.ones(PANEL_ROWS), reach, Workers()
-    )
-    with localcontext(prec=120):
-        t = Decimal(reach * share)
-        p, moved = (1 / (1 + (-Decimal(eta) - step).exp()) for step in (0, t))
-        needed = float(2 * abs(moved - p - p * (1 - p) * t) / t**2)
-    assert needed <= bound * (1 + 1e-9)
-    assert bound <= 1 / (6 * np.sqrt(3)) * (1 + 1e-15)
-    if eta < -20 and share == 1 and 0.01 < reach < 10:
-        assert bound == pytest.approx(needed, rel=1e-3)
 
 
 @given(st.integers(0, 99))
@@ -161,7 +129,7 @@ def python(*arguments, simd):
 def test_other_instruction_sets(simd):
     loaded = python("-c", "import skmcmc; print(skmcmc._kernels.KERNELS)", simd=simd)
     assert f".{simd}." in loaded.stdout
-    chosen = "(test_kernels and not instruction) or weighted or n_jobs"
+    chosen = "(test_kernels and not instruction) or test_likelihoods or n_jobs"
     result = python("-m", "pytest", "-q", "-k", chosen, simd=simd)
     assert result.returncode == 0, result.stdout
 

@@ -115,7 +115,7 @@ def _fit_hypers(target: Target, warp: Warp) -> None:
     """
     d, n = warp.d, warp.n_hypers
     plain, zero = warp.mix, np.zeros((1, d + n))
-    probes = np.concatenate([zero, NUDGE * plain.T, -NUDGE * plain.T])
+    probes = np.concatenate([zero, NUDGE * plain.T, -NUDGE * plain.T]).copy()
     for _ in range(MAX_STEPS):
         slopes = target.evaluate(probes, True)
         hessian = (slopes[1 : n + 1] - slopes[n + 1 :]) / (2 * NUDGE)

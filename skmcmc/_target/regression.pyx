@@ -246,7 +246,7 @@ cdef class RowProbe(Probe):
             fastest[i] = fabs(speed[i]) + gain * fabs(t[i])
             eta[i], most[i] = offset[i] + t[i], fastest[i] * time
         self.likelihood.most_curvatures(
-            Batch(n, eta, <double*>self.rows.y + first, NULL, NULL), most
+            Batch(n, &eta[0], <double*>self.rows.y + first, NULL, NULL), most
         )
         return n
 

@@ -30,7 +30,7 @@ cdef void tilt(
         for i in range(PANEL):
             density[k][i] = terms[i] + mean[i] + node * sd[i]
         likelihood.losses(
-            Batch(PANEL, density[k], terms + stride, NULL, NULL), density[k]
+            Batch(PANEL, &density[k][0], terms + stride, NULL, NULL), density[k]
         )
         for i in range(PANEL):
             t = mean[i] + node * sd[i]

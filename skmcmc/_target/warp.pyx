@@ -111,6 +111,7 @@ cdef class Warp:
         """The hyperparameters' values `at`, on the real line."""
         cdef const Factor* hyper
         cdef double low = 0, room = 0, excess
+        cdef Py_ssize_t i
         found = np.zeros(self.n_hypers)
         for i in range(self.n_hypers):
             hyper = self.hypers + i

@@ -1,54 +1,71 @@
 """What every estimator does, whatever its likelihood."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch, Tags
+from sklearn.utils import Bunch, Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
-from .._chains import Plan, Run
-from .._checks import Seed, check_flag, check_number, seed_sequence
-from .._kernels import Likelihood
+from .._chains import Plan
+from .._checks import Seed, check_flag, check_number, column_index, seed_sequence
 from .._target.design import Design
 from ..posterior.diagnostics import warn_unless_converged
 from ..posterior.summary import Summary, summarise
-from ..priors import Normal
-from ..priors._normal import check_prior
+from ..priors import Prior
+from ..priors._simulate import simulate
 from ..priors._units import Priors
 from ..samplers import Sampler
-from . import _inputs
-from ._fitting import Fitting
+from . import _docs, _inputs, _layout
+from ._fingerprint import fingerprint, matches
+from ._fitting import Fitted, Fitting, Problem
+from ._model import Model, Observed
 
-PICKLE_FORMAT = 1
+PICKLE_FORMAT = 2
 
 
+@dataclass(repr=False, eq=False)
 class BayesianGLM(BaseEstimator, ABC):
     """A linear predictor, a likelihood and a prior, fitted by sampling."""
 
-    _likelihood: ClassVar[Likelihood]
+    sampler: str | Sampler = "auto"
+    _: KW_ONLY
+    subsample: bool | str = "auto"
+    prior: Prior | None = None
+    center_intercept: bool = True
+    offset_column: str | int | None = None
+    n_chains: int = 4
+    n_draws: int = 1000
+    min_ess: float | None = 400
+    n_jobs: int | None = None
+    random_state: Seed = None
+    verbose: int = 0
+    warm_start: bool = False
 
-    sampler: str | Sampler
-    subsample: bool | str
-    prior: Normal | None
-    intercept_prior: Normal | None
-    fit_intercept: bool
-    center_intercept: bool
-    n_chains: int
-    n_draws: int
-    min_ess: float | None
-    n_jobs: int | None
-    random_state: Seed
-    warm_start: bool
+    _prepare_prediction: ClassVar[Callable[..., None]]
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__module__ == "skmcmc" and cls.__doc__:
+            cls.__doc__ = cls.__doc__.format(**vars(_docs))
 
     @abstractmethod
-    def _encode(self, y: np.ndarray) -> np.ndarray:
-        """Check the outcomes, and give them as the likelihood takes them."""
+    def _encode(self, y: np.ndarray, reset: bool) -> np.ndarray:
+        """Check outcomes, and give them as numbers. With `reset`, learn any labels."""
+
+    @abstractmethod
+    def _model(self, observed: Observed) -> Model:
+        """The likelihood for these outcomes."""
+
+    @abstractmethod
+    def _priors(self) -> Priors:
+        """The arguments that say what the coefficients' prior is."""
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Draw from the posterior. If this fails, the estimator is left as it was.
@@ -62,15 +79,22 @@ class BayesianGLM(BaseEstimator, ABC):
         """
         before = dict(vars(self))
         try:
-            self._fit(X, y, sample_weight)
+            fitting = self._fitting()
+            problem = self._problem(X, y, sample_weight, reset=True)
+            job = partial(fitting.run, problem)
+            fitted = _workers.run(job, self.n_jobs, bool(self.verbose))
+            self._store(problem, fitted)
+            warn_unless_converged(self.diagnostics_, fitted.run.worst, "a narrower prior", stacklevel=3)
         except BaseException:
             self.__dict__ = before
             raise
         return self
 
     def _fitting(self) -> Fitting:
-        for name in ("fit_intercept", "center_intercept", "warm_start"):
+        for name in ("center_intercept", "warm_start"):
             check_flag(getattr(self, name), name)
+        if not isinstance(self.verbose, bool):
+            check_number(self.verbose, "verbose", 0, np.inf, whole=True)
         plan = Plan(
             self.sampler,
             self.n_chains,
@@ -79,60 +103,107 @@ class BayesianGLM(BaseEstimator, ABC):
             self.n_jobs,
             self.random_state,
         )
-        priors = Priors(
-            check_prior(self.prior, "prior"),
-            check_prior(self.intercept_prior, "intercept_prior"),
-            bool(self.fit_intercept),
-            bool(self.center_intercept),
-        )
         last = vars(self) if self.warm_start else {}
-        return Fitting(
-            plan, priors, self.subsample, last.get("_mode"), last.get("sampler_")
-        )
+        return Fitting(plan, self.subsample, last.get("_mode"), last.get("sampler_"))
 
-    def _fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> None:
-        fitting = self._fitting()
-        X, y = _inputs.read(self, X, y, reset=True)
-        X = _inputs.dense(X)
-        fitting.plan.check_size(X.shape[1] + 1)
+    def _problem(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
+    ) -> Problem:
+        X, y = _inputs.read(self, X, y, reset=reset)
+        X, names = _inputs.dense(X), self._feature_names()
         weight = _inputs.check_weights(sample_weight, len(X))
-        design = Design(X, self._encode(np.asarray(y)), self._likelihood, weight)
-        names = self._feature_names()
+        observed, rows = Observed(self._encode(np.asarray(y), reset), weight, None), None
+        column = self.offset_column
+        if column is not None:
+            column = column_index(column, names, "offset_column")
+            observed.offset = _inputs.read_offset(X, column, names)
         if weight is not None and not weight.all():
-            _inputs.check_values(X, names)
-            design = design.take(np.flatnonzero(weight))
+            _inputs.check_values(X, self._feature_names)
+            rows = np.flatnonzero(weight)
+            offset = None if observed.offset is None else observed.offset[rows]
+            observed = Observed(observed.y[rows], weight[rows], offset)
+        model = self._model(observed)
+        _inputs.check_size(X.shape[1], model.likelihood.n_predictors)
+        design = Design(
+            X, model.y, model.likelihood, observed.weight, rows, offset=model.offset
+        )
+        return Problem(design, model, self._priors(), names, column)
 
-        run, self._mode = _workers.run(partial(fitting.run, design, names), self.n_jobs)
-        self._store(run)
-        warn_unless_converged(self.diagnostics_, "a narrower prior", stacklevel=4)
-
-    def _store(self, run: Run) -> None:
-        coef = np.ascontiguousarray(run.draws[:, :, -self.n_features_in_ :])
-        intercept = run.draws[:, :, : -self.n_features_in_].sum(axis=2)
-        self.posterior_ = {"coef": coef, "intercept": intercept}
-        self.coef_ = run.draws.mean(axis=(0, 1))[None, -self.n_features_in_ :]
-        self.intercept_ = np.array([intercept.mean()])
+    def _store(self, problem: Problem, fitted: Fitted) -> None:
+        for name in [*getattr(self, "posterior_", ()), "paths"]:
+            self.__dict__.pop(f"{name}_", None)
+        run, n_predictors = fitted.run, problem.design.n_predictors
+        self.posterior_ = _layout.split(run.draws, fitted.units, n_predictors)
+        means = _layout.split(run.draws.mean(axis=(0, 1)), fitted.units, n_predictors)
+        for name in means.keys() & {"size", "shape"}:  # which may have no mean
+            means[name] = np.median(self.posterior_[name])
+        for name, mean in self._shaped(means).items():
+            setattr(self, f"{name}_", mean)
         self.sampler_, self.diagnostics_ = run.sampler, run.diagnostics
-        self.__dict__.pop("paths_", None)
+        self.diagnostics_.parameters, _ = _layout.join(
+            self.posterior_, problem.priors.fit_intercept, problem.names, self._levels()
+        )
         if run.paths:
             self.paths_ = run.paths
+        self._mode = fitted.mode
+        self._fingerprint = fingerprint(problem.design, fitted.columns)
+        self._prepare_prediction()
+
+    def _shaped(self, means: _layout.Draws) -> dict[str, Any]:
+        """Posterior means, shaped as scikit-learn's matching estimator has them."""
+        return {name: mean if mean.ndim else float(mean) for name, mean in means.items()}
+
+    def _levels(self) -> Sequence:
+        """The classes that parameters are named for."""
+        return ()
 
     def _feature_names(self) -> list[str]:
         if hasattr(self, "feature_names_in_"):
             return self.feature_names_in_.tolist()
         return [f"x{j}" for j in range(self.n_features_in_)]
 
-    def _design(self, X: Any) -> Design:
-        """New rows, checked, after a column of ones."""
-        check_is_fitted(self)
-        X = _inputs.dense(_inputs.read(self, X, reset=False))
-        _inputs.check_values(X, self._feature_names())
-        return Design(X, None, self._likelihood, intercept=True)
+    def _rows(self, X: Any) -> Any:
+        """New rows, checked: an array of any numeric type, or a CSR matrix."""
+        check_is_fitted(self, "n_features_in_")
+        X = _inputs.read(self, X, reset=False, dtype="numeric", accept_sparse="csr")
+        _inputs.check_values(X, self._feature_names)
+        return X
 
-    def _coefficients(self) -> np.ndarray:
-        """Every draw's intercept and slopes, a draw a row."""
-        coef, intercept = self.posterior_["coef"], self.posterior_["intercept"]
-        return np.dstack([intercept, coef]).reshape(intercept.size, -1)
+    def _outcomes(self, y: ArrayLike) -> np.ndarray:
+        y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        codes = self._encode(column_or_1d(y, warn=True), reset=False)
+        return codes.astype(np.intp) if codes.dtype == np.uint8 else codes
+
+    def _check_training_data(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> np.ndarray | None:
+        """Refuse other data, and give the weights."""
+        if self._fingerprint is None:
+            raise ValueError(
+                "This estimator was stored with no record of its training data, so "
+                "they cannot be recognised. Fit it again."
+            )
+        problem = self._problem(X, y, sample_weight, reset=False)
+        columns, _ = _workers.run(problem.standardise, self.n_jobs)
+        if not matches(self._fingerprint, fingerprint(problem.design, columns)):
+            raise ValueError(
+                "These are not the training data: pass the X, y and sample_weight "
+                "that `fit` was given, in the same order."
+            )
+        return _inputs.check_weights(sample_weight, len(problem.design.X))
+
+    def _sample_prior(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        n_samples: int,
+        rng: np.random.Generator,
+    ) -> _layout.Draws:
+        problem = self._problem(X, y, sample_weight, reset=True)
+        _, units = _workers.run(problem.standardise, self.n_jobs)
+        draws = simulate(units, n_samples, rng)
+        return _layout.split(draws, units, problem.design.n_predictors)
 
     def sample_posterior(
         self, n_samples: int | None = None, random_state: Seed = None
@@ -146,7 +217,7 @@ class BayesianGLM(BaseEstimator, ABC):
         random_state : int, Generator or RandomState, default=None
         """
         check_is_fitted(self)
-        n_stored = self.posterior_["intercept"].size
+        n_stored = int(np.prod(self.posterior_["coef"].shape[:2]))
         chosen = np.arange(n_stored)
         if n_samples is not None:
             check_number(n_samples, "n_samples", 1, np.inf, whole=True)
@@ -175,25 +246,23 @@ class BayesianGLM(BaseEstimator, ABC):
             Names for the columns, in place of those seen in `fit`.
         """
         check_is_fitted(self)
-        names = list(self.diagnostics_.parameters)
+        features = self._feature_names()
         if feature_names is not None:
             if len(feature_names) != self.n_features_in_:
                 raise ValueError(
                     f"feature_names has {len(feature_names)} names, but the model has "
                     f"{self.n_features_in_} columns."
                 )
-            names[-self.n_features_in_ :] = map(str, feature_names)
-        draws = np.dstack([self.posterior_["intercept"], self.posterior_["coef"]])
-        return summarise(
-            names,
-            draws[:, :, -len(names) :],
-            self.diagnostics_,
-            self.sampler_._label(),
-            level,
-        )
+            features = list(map(str, feature_names))
+        names, blocks = _layout.join(self.posterior_, False, features, self._levels())
+        if len(names) < len(self.diagnostics_.parameters):
+            names, blocks = _layout.join(self.posterior_, True, features, self._levels())
+        label = self.sampler_._label()
+        return summarise(names, np.dstack(blocks), self.diagnostics_, label, level)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {**super().__getstate__(), "_format": PICKLE_FORMAT}
+        state.pop("_prediction", None)
         if "diagnostics_" in state:
             state["diagnostics_"] = dict(state["diagnostics_"])
         return state
@@ -205,11 +274,25 @@ class BayesianGLM(BaseEstimator, ABC):
                 f"This estimator was stored in format {found}, and this skmcmc reads "
                 f"up to {PICKLE_FORMAT}. Upgrade skmcmc."
             )
-        if "diagnostics_" in state:
-            state["diagnostics_"] = Bunch(**state["diagnostics_"])
+        if found < 2:
+            state |= {"offset_column": None, "verbose": 0, "_fingerprint": None}
         super().__setstate__(state)
+        if "posterior_" in state:
+            self.diagnostics_ = Bunch(**state["diagnostics_"])
+            self._prepare_prediction()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class WithIntercept(BayesianGLM):
+    intercept_prior: Prior | None = None
+    fit_intercept: bool = True
+
+    def _priors(self) -> Priors:
+        check_flag(self.fit_intercept, "fit_intercept")
+        fitted, centred = bool(self.fit_intercept), bool(self.center_intercept)
+        return Priors(self.prior, self.intercept_prior, fitted, centred, fitted)

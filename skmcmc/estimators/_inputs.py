@@ -1,6 +1,7 @@
 """Checks of the data that users pass, with errors that name the cause."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,15 @@ MAX_COLUMNS = 4096
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
 MAX_TOTAL_WEIGHT = 1e12
 MAX_SPARSE_ENTRIES = 2**29
+STANDARDISED = 1e-5  # how near to 0 and 1 a scaler leaves a mean and an sd
 
 
-def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool) -> Any:
+def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool, **options: Any) -> Any:
     """scikit-learn's validation, less its pass over X to look for NaN."""
+    options = {"dtype": [np.float64, np.float32], "accept_sparse": True} | options
     try:
         return validate_data(
-            estimator,
-            X,
-            *y,
-            reset=reset,
-            dtype=[np.float64, np.float32],
-            accept_sparse=True,
-            ensure_all_finite=False,
+            estimator, X, *y, reset=reset, ensure_all_finite=False, **options
         )
     except (TypeError, ValueError) as error:
         _name_text_column(X, error)
@@ -63,10 +60,50 @@ def dense(X: Any) -> np.ndarray:
     return X.toarray()
 
 
-def check_values(X: np.ndarray, names: list[str]) -> None:
+def check_size(n_features: int, n_predictors: int) -> None:
+    if n_features * n_predictors > MAX_COLUMNS:
+        raise ValueError(
+            f"{n_predictors} classes and {n_features} columns make more than the limit "
+            f"of {MAX_COLUMNS} coefficients. Select or combine columns first."
+        )
+
+
+def read_numbers(y: np.ndarray) -> np.ndarray:
+    """A regressor's outcomes."""
+    try:
+        y = y.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y is not numeric ({error}).") from error
+    if not (y.min() >= -MAX_VALUE and y.max() <= MAX_VALUE):
+        raise ValueError(f"y contains NaN, or a value beyond {MAX_VALUE:g} in size.")
+    return y
+
+
+def read_offset(X: np.ndarray, column: int, names: list[str]) -> np.ndarray:
+    offset = X[:, column].astype(np.float64)
+    check_values(offset[:, None], lambda: [names[column]])
+    if len(offset) > 2 and abs(offset.mean()) < STANDARDISED:
+        sds = offset.std() * np.sqrt([1, len(offset) / (len(offset) - 1)])
+        if np.abs(sds - 1).min() < STANDARDISED:
+            raise ValueError(
+                f"offset_column {names[column]!r} has mean 0 and sd 1: it has been "
+                "standardised, and a coefficient of 1 no longer suits it. Pass it "
+                "through unscaled, with ColumnTransformer's 'passthrough'."
+            )
+    return offset
+
+
+def check_values(X: Any, find_names: Callable[[], list[str]]) -> None:
     """Refuse NaN, infinity and enormous values."""
-    if X.min() >= -np.float64(MAX_VALUE) and X.max() <= np.float64(MAX_VALUE):
+    values = X.data if sparse.issparse(X) else X
+    if values.dtype.kind != "f" or not values.size:
         return
+    if values.min() >= -np.float64(MAX_VALUE) and values.max() <= np.float64(MAX_VALUE):
+        return
+    if sparse.issparse(X):
+        X = X[X.tocoo().row[np.argmin(np.abs(values, dtype=float) <= MAX_VALUE)], :]
+        X = np.atleast_2d(X.toarray())
+    names = find_names()
     extent = np.maximum(-X.min(axis=0), X.max(axis=0), dtype=np.float64)
     column = int(np.argmin(extent <= MAX_VALUE))
     if np.isnan(extent[column]):
@@ -81,7 +118,7 @@ def check_values(X: np.ndarray, names: list[str]) -> None:
 def check_columns(columns: Columns, X: np.ndarray, names: list[str]) -> None:
     """Refuse columns that cannot be standardised; X is read only to name the cause."""
     if not np.abs([columns.low, columns.high, columns.mean]).max() <= MAX_VALUE:
-        check_values(X, names)
+        check_values(X, lambda: names)
     tiny = (columns.high > columns.low) & (columns.sd < 1 / MAX_VALUE)
     if tiny.any():
         raise ValueError(

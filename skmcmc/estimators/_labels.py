@@ -1,48 +1,51 @@
-"""Class labels, as zeros and ones."""
+"""Class labels, as indices."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 
+MAX_CLASSES = 1000
 
-def _distinct(y: np.ndarray) -> np.ndarray:
+
+def distinct(y: np.ndarray) -> np.ndarray:
     """The sorted labels; two of them are found without sorting all of y."""
     same = y == y[0]
     pair = y[[0, same.argmin()]]
     labels = pair if (same | (y == pair[1])).all() else y
     if labels.dtype == object and any(label is None for label in labels):
         raise ValueError("y contains a missing label (None).")
-    check_classification_targets(labels)
-    return np.unique(labels)
+    labels = np.unique(labels)
+    # Repeated, or scikit-learn warns that every label is different.
+    check_classification_targets(labels.repeat(3))
+    return labels
 
 
-def encode_binary(
-    y: np.ndarray, classes: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The two sorted classes, and whether each label is the second."""
-    found = known = _distinct(y)
-    if classes is not None:
-        known = np.unique(classes)
-        if len(known) < 2:
-            raise ValueError(
-                f"classes must list two different labels, not {classes!r}."
-            )
-        if unknown := [
-            label for label in found.tolist() if label not in known.tolist()
-        ]:
-            raise ValueError(
-                f"y has labels {unknown[:5]} that are not in classes={known.tolist()}. "
-                "Some of scikit-learn's tools, such as cross_val_predict, recode text "
-                "labels: use the integer codes 0 and 1 in both."
-            )
-    if len(known) > 2:
+def find_classes(y: np.ndarray, given: ArrayLike | None, argument: str) -> np.ndarray:
+    """The sorted classes: y's own, unless they are `given`."""
+    classes = distinct(y) if given is None else np.unique(given)
+    if given is not None and len(classes) < 2:
+        raise ValueError(f"{argument} must list two different labels, not {given!r}.")
+    if len(classes) == 1:
         raise ValueError(
-            "Only binary classification is supported, but there are "
-            f"{len(known)} classes."
+            f"y has only one class, {classes.tolist()[0]!r}. If others have just not "
+            f"occurred yet, name them all in the `{argument}` argument."
         )
-    if len(known) == 1:
+    if len(classes) > MAX_CLASSES:
         raise ValueError(
-            f"y has only one class, {known.tolist()[0]!r}. If the other has just not "
-            "occurred yet, name both in the `classes` argument."
+            f"There are {len(classes)} classes, and the limit is {MAX_CLASSES}."
         )
-    return known, y == known[1]
+    return classes
+
+
+def encode(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's index in the sorted `classes`."""
+    known = set(classes.tolist())
+    if unknown := [label for label in distinct(y).tolist() if label not in known]:
+        raise ValueError(
+            f"y has labels {unknown[:5]} that are not in classes={classes.tolist()}. "
+            "Some of scikit-learn's tools, such as cross_val_predict, recode text "
+            "labels: use the integer codes 0, 1, ... in both."
+        )
+    if len(classes) == 2:
+        return (y == classes[1]).view(np.uint8)
+    return np.searchsorted(classes, y)

@@ -51,6 +51,14 @@ def diagnose(draws: np.ndarray, fixed: np.ndarray, workers: Workers) -> Bunch:
     return Bunch(ess_bulk=ess_bulk, ess_tail=ess_tail, r_hat=r_hat)
 
 
+def worse_of(report: Bunch, first_few: Bunch) -> Bunch:
+    worst = Bunch(**{name: report[name].copy() for name in first_few})
+    for name, values in first_few.items():
+        pick = np.maximum if name == "r_hat" else np.minimum
+        worst[name][: len(values)] = pick(report[name][: len(values)], values)
+    return worst
+
+
 class Goal:
     """The stopping rule, capped at what this many draws could show if independent."""
 
@@ -85,13 +93,15 @@ class Goal:
         )
 
 
-def warn_unless_converged(report: Bunch, remedy: str, stacklevel: int) -> None:
+def warn_unless_converged(
+    report: Bunch, worst: Bunch, remedy: str, stacklevel: int
+) -> None:
     if not report.converged:
-        ess = np.minimum(report.ess_bulk, report.ess_tail)
+        ess = np.minimum(worst.ess_bulk, worst.ess_tail)
         warnings.warn(
             f"The chains have not converged: the least ESS is {ess.min():.0f} "
             f"({report.parameters[ess.argmin()]!r}) and the largest R-hat "
-            f"{report.r_hat.max():.3f}. Try more n_draws, {remedy}, or another "
+            f"{worst.r_hat.max():.3f}. Try more n_draws, {remedy}, or another "
             "sampler, such as 'nuts'.",
             ConvergenceWarning,
             stacklevel=stacklevel,

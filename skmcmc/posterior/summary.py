@@ -17,10 +17,13 @@ class Summary(Mapping[str, np.ndarray]):
     ``pandas.DataFrame(dict(summary))`` makes a data frame of it.
     """
 
+    _index = "parameter"
+    _formats = FORMATS
+
     def __init__(
         self, names: Sequence[str], columns: Mapping[str, np.ndarray], caption: str
     ) -> None:
-        self._columns = {"parameter": np.array(names, dtype=object), **columns}
+        self._columns = {self._index: np.array(names, dtype=object), **columns}
         self.caption = caption
 
     def __getitem__(self, column: str) -> np.ndarray:
@@ -36,7 +39,7 @@ class Summary(Mapping[str, np.ndarray]):
         """The header and every row, as text."""
         names, *numbers = self._columns.items()
         cells = [("", *names[1])] + [
-            (column, *(format(value, FORMATS.get(column, ".4g")) for value in values))
+            (column, *(format(value, self._formats.get(column, ".4g")) for value in values))
             for column, values in numbers
         ]
         return list(zip(*cells, strict=True))

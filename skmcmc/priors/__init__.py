@@ -1,5 +1,15 @@
-"""Priors for an estimator's `prior` and `intercept_prior`."""
+"""Priors for an estimator's coefficients, intercept and other parameters."""
 
-from ._normal import Normal
+from ._families import Exponential, Flat, Gamma, Laplace, Normal, Prior, StudentT
+from ._multivariate import MultivariateNormal
 
-__all__ = ["Normal"]
+__all__ = [
+    "Exponential",
+    "Flat",
+    "Gamma",
+    "Laplace",
+    "MultivariateNormal",
+    "Normal",
+    "Prior",
+    "StudentT",
+]

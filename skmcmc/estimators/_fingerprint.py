@@ -1,0 +1,34 @@
+"""A few sums by which to recognise the training data without keeping them."""
+
+import numpy as np
+
+from .._target.columns import Columns
+from .._target.design import Design
+
+PERIOD = 251
+PATTERN = np.cos(np.arange(PERIOD))
+
+
+def _digest(values: np.ndarray) -> np.ndarray:
+    """A sum that depends on the order of the rows."""
+    whole = len(values) // PERIOD * PERIOD
+    folded = values[:whole].reshape(-1, PERIOD, *values.shape[1:]).sum(axis=0)
+    return PATTERN @ folded + PATTERN[: len(values) - whole] @ values[whole:]
+
+
+def fingerprint(design: Design, columns: Columns) -> np.ndarray:
+    """A row of values, and a row of how far rounding upstream could move each."""
+    rows = design.X[:: len(design.X) // PERIOD + 1] - columns.mean
+    weight = np.ones(1) if design.weight is None else design.weight
+    own = [design.n_rows, _digest(design.y), design.y.sum(), _digest(weight)]
+    slack = 1e-5 * columns.sd + 1e-12 * np.abs(columns.mean)
+    return np.array(
+        [
+            np.concatenate([own, columns.mean, columns.sd, _digest(rows) / 10]),
+            np.concatenate([1e-9 * (1 + np.abs(own)), slack, slack, slack]),
+        ]
+    )
+
+
+def matches(stored: np.ndarray, found: np.ndarray) -> bool:
+    return bool((np.abs(stored[0] - found[0]) <= stored[1]).all())
