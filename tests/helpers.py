@@ -1,10 +1,15 @@
 """Simulated data, and ways to judge draws that do not use the package's own code."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from skmcmc import BayesianLogisticRegression
+from skmcmc._target import split
+from skmcmc._target.approximation import row_bounds
+from skmcmc._workers import Workers
 from skmcmc.samplers import SAMPLERS as KINDS
 
 SAMPLERS = [name for name, kind in KINDS.items() if not kind.biased]
@@ -87,3 +92,30 @@ class Posterior:
         mass /= mass.sum()
         assert mass[np.abs(grid).max(axis=1) > span - 1].sum() < 1e-5
         return points, mass
+
+
+def force_split(monkeypatch, sampler, heavy_share, **changes):
+    """Make this share of the rows heavy, with no extra light rows to calm the noise.
+
+    Returns a function that gives the rows a fit touched for each accept test.
+    """
+    original, guides = type(sampler)._demand, []
+
+    def demand(self, approximation):
+        guides.append(approximation.guide.n_rows)
+        wanted = replace(original(self, approximation), light_noise=0, **changes)
+        norm = approximation.norm * approximation.stretch
+        radius = wanted.radius
+        if approximation.design.likelihood.max_curvature == np.inf:
+            radius = min(radius, split.typical_distance(approximation) + split.SAFE_SDS)
+        bounds = row_bounds(
+            approximation.design, approximation.eta, norm, radius, Workers()
+        )
+        threshold = np.quantile(bounds, 1 - heavy_share) if heavy_share else 1e100
+        return replace(wanted, heavy_visits=threshold * wanted.light_visits * 1.0001)
+
+    def rows_per_test(report, n_draws):
+        return (report.rows_touched - report.n_gradients * guides[-1]) / (4 * n_draws)
+
+    monkeypatch.setattr(type(sampler), "_demand", demand)
+    return rows_per_test

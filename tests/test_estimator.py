@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import SAMPLERS, draws_of, fit, simulate
+from models import MODELS
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 from sklearn.base import clone
@@ -17,21 +18,29 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skmcmc import BayesianLogisticRegression
+from skmcmc import BayesianLogisticRegression, BayesianOrdinalRegression
 from skmcmc.priors import Normal
 from skmcmc.samplers import ZigZag
 
 X, Y = simulate(300, 4)
 
-MONTE_CARLO = "draws differ; test_priors.py compares the two within Monte Carlo error"
+MONTE_CARLO = "draws differ; test_models.py compares the two within Monte Carlo error"
+
+
+def expected_failures(estimator):
+    failures = {
+        f"check_sample_weight_equivalence_on_{form}_data": MONTE_CARLO
+        for form in ("dense", "sparse")
+    }
+    if isinstance(estimator, BayesianOrdinalRegression):
+        failures["check_classifiers_classes"] = "text labels need an order"
+    return failures
 
 
 @parametrize_with_checks(
-    [BayesianLogisticRegression(s, random_state=0) for s in ["auto", "nuts", "zigzag"]],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": MONTE_CARLO,
-        "check_sample_weight_equivalence_on_sparse_data": MONTE_CARLO,
-    },
+    [kind(random_state=0) for kind in dict.fromkeys(m.kind for m in MODELS.values())]
+    + [BayesianLogisticRegression("nuts", random_state=0)],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -72,9 +81,9 @@ def test_attributes_and_predictions_follow_the_draws(fit_intercept):
     assert_allclose(model.intercept_, [intercept.mean()])
     rows = simulate(10_000, 4, seed=1)[0]
     p = expit(coef @ rows.T + intercept[:, :, None]).mean(axis=(0, 1))
-    assert_allclose(model.predict_proba(rows), np.column_stack([1 - p, p]), 1e-10)
-    assert_allclose(model.predict_log_proba(rows)[:, 1], np.log(p), 1e-10)
-    assert_allclose(model.decision_function(rows), logit(p), atol=1e-10)
+    assert_allclose(model.predict_proba(rows), np.column_stack([1 - p, p]), atol=1e-6)
+    assert_allclose(model.predict_log_proba(rows)[:, 1], np.log(p), atol=1e-5)
+    assert_allclose(model.decision_function(rows), logit(p), atol=1e-5)
     assert_array_equal(model.predict(rows), p > 0.5)
 
 

@@ -4,7 +4,6 @@ The posteriors are small and skewed, so that a Gaussian fit cannot pass.
 """
 
 import json
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -17,6 +16,7 @@ from helpers import (
     Posterior,
     draws_of,
     fit,
+    force_split,
     gap,
     gap_between,
     simulate,
@@ -26,7 +26,6 @@ from scipy.special import expit
 
 from skmcmc._target import split
 from skmcmc._target.approximation import row_bounds
-from skmcmc._workers import Workers
 from skmcmc.priors import Normal
 from skmcmc.samplers import BPS, HMC, MALA, NUTS, ULA, ULMC, Boomerang, Midpoint, ZigZag
 
@@ -93,30 +92,6 @@ def error(problem, draws):
     return gap(statistics(draws), expected)
 
 
-def force_split(monkeypatch, sampler, heavy_share, **changes):
-    """Make this share of the rows heavy, with no extra light rows to calm the noise.
-
-    Returns a function that gives the rows a fit touched for each accept test.
-    """
-    original, guides = type(sampler)._demand, []
-
-    def demand(self, approximation):
-        guides.append(approximation.guide.n_rows)
-        wanted = replace(original(self, approximation), light_noise=0, **changes)
-        norm = approximation.norm * approximation.stretch
-        bounds = row_bounds(
-            approximation.design, approximation.eta, norm, wanted.radius, Workers()
-        )
-        threshold = np.quantile(bounds, 1 - heavy_share) if heavy_share else 1e100
-        return replace(wanted, heavy_visits=threshold * wanted.light_visits * 1.0001)
-
-    def rows_per_test(report):
-        return (report.rows_touched - report.n_gradients * guides[-1]) / (4 * N_DRAWS)
-
-    monkeypatch.setattr(type(sampler), "_demand", demand)
-    return rows_per_test
-
-
 SETTINGS = [KINDS[name]() for name in SUBSAMPLERS] + [
     HMC(n_steps=0),
     HMC(n_steps=3),
@@ -175,14 +150,14 @@ def test_biased_samplers_fail_at_a_large_step(problem, sampler):
 def test_filter_really_samples_rows(monkeypatch):
     rows_per_test = force_split(monkeypatch, HMC(), 0)
     model = run(rare_events, sampler=HMC(n_steps=0), subsample=True)
-    assert 0.2 < rows_per_test(model.diagnostics_) < 50
+    assert 0.2 < rows_per_test(model.diagnostics_, N_DRAWS) < 50
 
 
 @pytest.mark.parametrize("heavy_share", [0, 0.3])
 def test_filter_across_the_edge_of_its_bounds(monkeypatch, heavy_share):
     rows_per_test = force_split(monkeypatch, HMC(), heavy_share, radius=1.7)
     model = run(rare_events, sampler=HMC(n_steps=0), subsample=True)
-    assert 80 < rows_per_test(model.diagnostics_) < 180
+    assert 80 < rows_per_test(model.diagnostics_, N_DRAWS) < 180
     assert error(rare_events, draws_of(model)) < LIMIT
 
 

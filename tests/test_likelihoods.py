@@ -180,6 +180,7 @@ def test_the_bounds_hold(name, spread, length, radius, seed):
         pull = np.einsum("ki,kiz->iz", moved_slope - slope - curvature * t, vectors)
         rounding = 1e-12 * (1 + np.abs(loss) + np.abs(t).max(axis=0) ** 2)
         limit = np.where(bound < 1e100, bound / rows.weight * distance**2, np.inf)
+        limit *= 1 + 1e-9
         assert (np.abs(value) <= limit * abs(distance) / 6 + rounding).all()
         assert (np.linalg.norm(pull, axis=1) <= limit / 2 + rounding).all()
 

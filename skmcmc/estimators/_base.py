@@ -28,6 +28,8 @@ from ._fitting import Fitted, Fitting, Problem
 from ._model import Model, Observed
 
 PICKLE_FORMAT = 2
+# What new rows may stay as; any other type is converted to the first.
+NUMERIC = [np.dtype(code) for code in "dfe?bhilqBHILQ"]
 
 
 @dataclass(repr=False, eq=False)
@@ -165,7 +167,7 @@ class BayesianGLM(BaseEstimator, ABC):
     def _rows(self, X: Any) -> Any:
         """New rows, checked: an array of any numeric type, or a CSR matrix."""
         check_is_fitted(self, "n_features_in_")
-        X = _inputs.read(self, X, reset=False, dtype="numeric", accept_sparse="csr")
+        X = _inputs.read(self, X, reset=False, dtype=NUMERIC, accept_sparse="csr")
         _inputs.check_values(X, self._feature_names)
         return X
 
