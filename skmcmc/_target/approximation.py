@@ -34,6 +34,7 @@ class Approximation:
     """
 
     mode: Expansion
+    prior: Prior
     anchor: np.ndarray
     basis: np.ndarray
     origin: np.ndarray
@@ -51,10 +52,6 @@ class Approximation:
     @property
     def design(self) -> Design:
         return self.mode.objective.design
-
-    @property
-    def prior(self) -> Prior:
-        return self.mode.objective.prior
 
     def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
         """The same potential in the coordinates (x - centre) / scale."""
@@ -117,6 +114,7 @@ def at_mode(mode: Expansion, axes: np.ndarray) -> Approximation:
     d = len(mode.point)
     return Approximation(
         mode=mode,
+        prior=mode.objective.prior,
         anchor=mode.point,
         basis=axes.T @ mode.whitener,
         origin=np.zeros(d),

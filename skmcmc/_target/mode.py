@@ -22,6 +22,8 @@ MAX_INFLATION = 1e24
 # No basis for the columns removes what comes from the differences between classes.
 CLASS_INFLATION = 1e13
 
+Sums = tuple[float, np.ndarray, np.ndarray]  # value, gradient and Gram matrices
+
 
 @dataclass
 class Expansion:
@@ -67,9 +69,7 @@ class Objective:
             self.root = self.root @ self.basis.T
         self.precision = self.root.T @ self.root
 
-    def _sums(
-        self, point: np.ndarray, with_hessian: bool
-    ) -> tuple[float, np.ndarray, np.ndarray]:
+    def _sums(self, point: np.ndarray, with_hessian: bool) -> Sums:
         design, size = self.design, len(point)
         sums = sum(
             self.workers.sweep(
@@ -87,21 +87,29 @@ class Objective:
     def value(self, point: np.ndarray) -> float:
         return self._sums(point, with_hessian=False)[0]
 
-    def slope(self, point: np.ndarray) -> np.ndarray:
-        """The gradient alone, in the coefficients' own coordinates."""
-        gradient = self._sums(point, with_hessian=False)[1]
-        if self.basis is None:
-            return gradient
-        return solve_triangular(self.basis, gradient, lower=True)
+    def value_and_slope(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The gradient is in the coefficients' own coordinates."""
+        value, gradient, _ = self._sums(point, with_hessian=False)
+        if self.basis is not None:
+            gradient = solve_triangular(self.basis, gradient, lower=True)
+        return value, gradient
 
     def expand(self, point: np.ndarray) -> Expansion:
-        """Sum the Hessian, again with whitened columns if it was near singular.
+        return self._factor(point, self._sums(point, with_hessian=True))
+
+    def expand_below(self, point: np.ndarray, ceiling: float) -> Expansion | None:
+        """None if the value is higher; the Hessian there may be beyond use."""
+        sums = self._sums(point, with_hessian=True)
+        return self._factor(point, sums) if sums[0] < ceiling else None
+
+    def _factor(self, point: np.ndarray, sums: Sums) -> Expansion:
+        """If the Hessian is near singular, sum it again with whitened columns.
 
         Rounding in a near-singular Hessian would change the posterior itself.
         """
         d, m = self.design.n_columns, self.design.n_predictors
         for attempt in range(6):
-            value, gradient, grams = self._sums(point, with_hessian=True)
+            value, gradient, grams = sums
             hessian = _assemble(grams.reshape(-1, d, d), m) + self.precision
             inverse, inflation = _inverse_root(hessian)
             if inflation < (CLASS_INFLATION if m > 1 and attempt else REFINE_INFLATION):
@@ -117,6 +125,7 @@ class Objective:
             if _inflation(self.diagonal, inverse) > MAX_INFLATION:
                 break
             self._rebase(inverse)
+            sums = self._sums(point, with_hessian=True)
         raise ValueError(
             "The columns of X are collinear, and the prior is too wide in their units "
             "to tell them apart in float64. Drop or rescale the redundant columns, "
@@ -166,8 +175,8 @@ def _newton(objective: Objective, current: Expansion) -> Expansion:
             break
         longest = min(1, (20 + 3 * np.abs(current.point).max()) / np.abs(step).max())
         for length in longest * BACKTRACKING:
-            trial = objective.expand(current.point - length * step)
-            if trial.value < current.value - 1e-4 * length * decrement:
+            ceiling = current.value - 1e-4 * length * decrement
+            if trial := objective.expand_below(current.point - length * step, ceiling):
                 break
         else:
             break
@@ -221,21 +230,23 @@ def find_mode(
     if is_tall:
         subset = _subset(design, starts[0], size, far_rows, workers)
         first = Objective(subset, prior, workers)
-    start = min(map(first.expand, starts), key=lambda found: found.value)
-    found = _newton(first, start)
+    start = min(starts, key=first.value) if len(starts) > 1 else starts[0]
+    found = _newton(first, first.expand(start))
     if not is_tall:
         return found
     # Distance from the mode makes every draw dearer: weigh that against another pass.
     n, d = design.n_rows, design.n_parameters
     one_draw = min(0.3 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
     enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
-    slope = full.slope(found.point)
+    ceiling, slope = full.value_and_slope(found.point)
     for _ in range(2):
         # Tilt the subset to the full data's gradient, and its mode moves to theirs.
         first.tilt = first.tilt + slope - found.slope()
-        found = _newton(first, first.expand(found.point))
-        checked = full.expand(found.point)
+        last, found = found, _newton(first, first.expand(found.point))
+        if not (checked := full.expand_below(found.point, ceiling + 1)):
+            # The subset has misled, by missing rows whose losses are steep.
+            return _newton(full, full.expand(min([start, last.point], key=full.value)))
         if checked.gradient @ checked.gradient < enough:
             return checked
-        slope = checked.slope()
+        ceiling, slope = checked.value, checked.slope()
     return _newton(full, checked)

@@ -70,6 +70,15 @@ class Prior:
             table["precision"][learned] = (table["scale"][learned] * values[-1]) ** -2
         return replace(self, factors=table, hypers=hypers)
 
+    def stand_in(self) -> "Prior":
+        """With every factor replaced by its stand-in, but for a learned scale's."""
+        table = self.factors
+        scale = table["precision"] ** -0.5
+        at = {"loc": table["at"], "at": table["at"], "precision": table["precision"]}
+        normal = factors(len(table), Kind.NORMAL, scale=scale, **at)
+        normal[table["learned"] > 0] = table[table["learned"] > 0]
+        return replace(self, factors=normal)
+
     def gaussian(self) -> tuple[np.ndarray, np.ndarray]:
         """The stand-in's potential is |root @ coefficients - location|^2 / 2."""
         root = np.sqrt(self.factors["precision"])

@@ -3,6 +3,8 @@ from numpy import ndarray
 from .regression import Regression
 from .target import Target
 
+KNOTS: ndarray
+
 class Warp:
     d: int
     n_hypers: int
@@ -22,6 +24,7 @@ class Warp:
         upper: ndarray,
     ) -> None: ...
     def reframe(self, centre: ndarray, scale: ndarray, mix: ndarray) -> None: ...
+    def set_curve(self, i: int, middle: float, log_slopes: ndarray) -> None: ...
     def move(self, mean: ndarray, sd: ndarray) -> None: ...
     def points(self, x: ndarray) -> ndarray: ...
 

@@ -2,14 +2,15 @@
 
 docs/methods.md has the formulas. From a sampler's x to a Regression's:
 
-1. an affine frame, in which the coefficients lean on the hyperparameters;
+1. a curve for each of the hyperparameters' axes, then an affine frame in which the
+   coefficients lean on them;
 2. each hyperparameter from the real line to its range;
 3. the coefficients' centre and scale, given those, which undoes a funnel;
 4. each bounded form squashed into its bounds.
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, exp, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, expm1, fabs, log, log1p, sqrt
 from libc.string cimport memset
 
 from .._kernels.base cimport padded
@@ -21,15 +22,36 @@ from .rows cimport Rows
 from .target cimport Target
 
 import numpy as np
+from scipy.special import exprel
 
 cnp.import_array()
 
 cdef double FAR = 300  # a hyperparameter's logarithm, beyond which exp is not safe
 
+# A curve's log slope is linear between these knots, and constant beyond them.
+cdef enum:
+    N_KNOTS = 21
+cdef double SPACING = 0.5
+KNOTS = SPACING * (np.arange(N_KNOTS) - N_KNOTS // 2)
+
 # How one hyperparameter was mapped: the derivatives of its value, and of the log
 # Jacobian. A positive one's value is a power of its `spread`.
 cdef struct Stretch:
     double slope, bend, spread, spread_slope
+
+
+cdef inline double along_curve(
+    const double* values, double x, double* log_slope, double* bend
+) noexcept nogil:
+    """`values` has the curve's value at each knot, then its log slope at each."""
+    cdef double place = x / SPACING + N_KNOTS // 2
+    cdef Py_ssize_t k = <Py_ssize_t>min(place, N_KNOTS - 1) if place > 0 else 0
+    cdef const double* logs = values + N_KNOTS + k
+    cdef double t = (place - k) * SPACING
+    bend[0] = (logs[1] - logs[0]) / SPACING if 0 < place < N_KNOTS - 1 else 0
+    log_slope[0] = logs[0] + bend[0] * t
+    return values[k] + exp(logs[0]) * (expm1(bend[0] * t) / bend[0] if bend[0] else t)
+
 
 # One bounded form, in sds from its value at the centre. It is mapped to
 # squash(pivot + gain * form); log_span is the constant in that function's log slope.
@@ -64,6 +86,7 @@ cdef class Warp:
     """
 
     cdef readonly object centre, scale, mix
+    cdef double[:, :, ::1] curves
     cdef object table, limits
     cdef const Factor* hypers
     cdef const Bound* bounds
@@ -81,10 +104,11 @@ cdef class Warp:
         self.hypers = <Factor*>cnp.PyArray_DATA(self.table)
         self.d, self.n_hypers, self.n_bounds = len(share), len(hypers), len(forms)
         self.size = self.d + self.n_hypers
-        self.state_size = 2 * self.d + 4 * self.n_hypers + 3 * self.n_bounds + 2
+        self.state_size = 2 * self.d + 7 * self.n_hypers + 3 * self.n_bounds + 2
         self.noise, self.noisy, self.learned = noise, noise < INFINITY, learned
         self.share, self.pull = share, pull
         self.set_bounds(forms, start, lower, upper)
+        self.curves = np.tile([KNOTS, 0 * KNOTS], (self.n_hypers, 1, 1))
         self.reframe(
             np.concatenate([np.zeros(self.d), self.unconstrained()]), np.ones(self.d),
             np.eye(self.size, self.n_hypers, -self.d),
@@ -125,16 +149,31 @@ cdef class Warp:
         return found
 
     def reframe(self, centre, scale, mix):
-        """Step 1 is centre + mix @ x[d:], plus scale * x[:d] in the first d entries."""
+        """Step 1 is centre + mix @ curves(x[d:]), plus scale * x[:d] in the first d."""
         self.centres = self.centre = centre
         self.scales = self.scale = scale
         self.mixes = self.mix = np.ascontiguousarray(mix)
 
+    def set_curve(self, Py_ssize_t i, double middle, log_slopes):
+        """Give axis i the curve with these log slopes at KNOTS, and this value at 0."""
+        curve = np.asarray(self.curves[i])
+        rises = SPACING * np.exp(log_slopes[:N_KNOTS - 1]) * exprel(np.diff(log_slopes))
+        curve[0, 0], curve[0, 1:], curve[1] = 0, np.cumsum(rises), log_slopes
+        curve[0] += middle - curve[0, N_KNOTS // 2]
+
     def move(self, mean, sd):
-        """Change to the coordinates (x - mean) / sd."""
-        centre = self.centre + self.mix @ mean[self.d:]
-        centre[:self.d] += self.scale * mean[:self.d]
-        self.reframe(centre, self.scale * sd[:self.d], self.mix * sd[self.d:])
+        """Change to about the coordinates (x - mean) / sd."""
+        cdef double log_slope = 0, bend = 0
+        cdef Py_ssize_t d = self.d, i
+        centre = self.centre.copy()
+        centre[:d] += self.scale * mean[:d]
+        self.reframe(centre, self.scale * sd[:d], self.mix)
+        for i in range(self.n_hypers):
+            logs = np.interp(mean[d + i] + sd[d + i] * KNOTS, KNOTS, self.curves[i, 1])
+            self.set_curve(
+                i, along_curve(&self.curves[i, 0, 0], mean[d + i], &log_slope, &bend),
+                logs + np.log(sd[d + i]),
+            )
 
     def points(self, const double[:, ::1] x):
         """Each row of x in the Regression's coordinates."""
@@ -149,17 +188,24 @@ cdef class Warp:
     cdef double forward(self, const double* x, double* out,
                         double* state) noexcept nogil:
         """Map x, keep what `backward` needs, and return the log Jacobian."""
-        cdef Py_ssize_t d = self.d, j
+        cdef Py_ssize_t d = self.d, n = self.n_hypers, j
         cdef Stretch* stretches = <Stretch*>(state + 2 * d + 2)
+        cdef double* curved = <double*>(stretches + n)
+        cdef double total = 0
+        for j in range(n):
+            curved[j] = along_curve(
+                &self.curves[j, 0, 0], x[d + j], curved + n + j, curved + 2 * n + j
+            )
+            total += curved[n + j]
         for j in range(self.size):
             out[j] = self.centres[j] + (self.scales[j] * x[j] if j < d else 0)
-        for j in range(self.size if self.n_hypers else 0):
-            out[j] += dot(&self.mixes[j, 0], x + d, self.n_hypers)
-        cdef double total = self.constrain(out + d, stretches)
+        for j in range(self.size if n else 0):
+            out[j] += dot(&self.mixes[j, 0], curved, n)
+        total += self.constrain(out + d, stretches)
         if self.noisy or self.learned:
             total += self.rescale(out, stretches, state)
         if self.n_bounds:
-            total += self.confine(out, <double*>(stretches + self.n_hypers))
+            total += self.confine(out, curved + 3 * n)
         return total
 
     cdef double constrain(self, double* values, Stretch* out) noexcept nogil:
@@ -240,7 +286,8 @@ cdef class Warp:
         """From minus the Regression's gradient, which is consumed, to that in x."""
         cdef Py_ssize_t d = self.d, n = self.n_bounds, last = self.n_hypers - 1, i, j
         cdef const Stretch* stretches = <Stretch*>(state + 2 * d + 2)
-        cdef double* walls = state + 2 * d + 2 + 4 * self.n_hypers
+        cdef double* curved = <double*>(stretches + self.n_hypers)
+        cdef double* walls = curved + 3 * self.n_hypers
         cdef double* hyper = descent + d
         if n:
             memset(walls, 0, n * sizeof(double))
@@ -259,6 +306,9 @@ cdef class Warp:
         memset(out + d, 0, self.n_hypers * sizeof(double))
         for j in range(self.size if self.n_hypers else 0):
             add_scaled(out + d, &self.mixes[j, 0], self.n_hypers, descent[j])
+        for i in range(self.n_hypers):
+            out[d + i] *= exp(curved[self.n_hypers + i])
+            out[d + i] += curved[2 * self.n_hypers + i]
 
     cdef void unscale(self, double* descent, const Stretch* stretches,
                       const double* state) noexcept nogil:

@@ -1,6 +1,9 @@
 # Ordered classes: P(y <= k) = expit(cutpoint[k] - eta). A class's probability is
 # expit(above - eta) expit(eta - below) (1 - exp(below - above)).
 
+cdef enum:
+    MAX_CLASSES = 1000
+
 
 cdef class Ordinal(VectorLikelihood):
     """The extra parameters are the cutpoints; `counts` has each class's weight."""
@@ -8,17 +11,20 @@ cdef class Ordinal(VectorLikelihood):
     cdef const double[::1] counts
 
     def __init__(self, counts):
+        if len(counts) > MAX_CLASSES:
+            raise ValueError(f"There are more than {MAX_CLASSES} classes.")
         self.counts, self.n_extras = counts, len(counts) - 1
 
     cdef void overshoots(self, Batch rows, double* over, double* under) noexcept nogil:
         """eta less the cutpoint above its class, and the one below less eta."""
-        cdef Py_ssize_t last = self.n_extras, i, k
-        cdef double above, below
+        cdef double edges[MAX_CLASSES + 1]
+        cdef Py_ssize_t i, k
+        edges[0], edges[self.n_extras + 1] = -1e300, 1e300
+        for k in range(self.n_extras):
+            edges[k + 1] = rows.extra[k]
         for i in range(rows.n):
-            k = <Py_ssize_t>rows.y[i]
-            above, below = rows.extra[min(k, last - 1)], rows.extra[max(k - 1, 0)]
-            over[i] = rows.eta[i] - above - 1e300 * (k == last)
-            under[i] = below - rows.eta[i] - 1e300 * (k == 0)
+            k = <int>rows.y[i]
+            over[i], under[i] = rows.eta[i] - edges[k + 1], edges[k] - rows.eta[i]
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         cdef double over[BLOCK]
@@ -36,19 +42,35 @@ cdef class Ordinal(VectorLikelihood):
                      double* extra_slope) noexcept nogil:
         cdef double over[BLOCK]
         cdef double under[BLOCK]
-        cdef doubles a, b
-        cdef Py_ssize_t last = self.n_extras, i, k
+        cdef doubles one = every(1.0), a, b, both
+        cdef Py_ssize_t i
         self.overshoots(rows, over, under)
         for i from 0 <= i < rows.n by LANES:
-            a, b = expit(load(&over[i])), expit(load(&under[i]))
+            a, b = one + vexp(-load(&over[i])), one + vexp(-load(&under[i]))
+            both = one / (a * b)
+            a, b = b * both, a * both
             a.store_unaligned(&over[i])
             b.store_unaligned(&under[i])
-            store_both(a - b, fnma(a, a, a) + fnma(b, b, b), slope, curvature, i)
+            store_both(
+                a - b, positive(fnma(a, a, a) + fnma(b, b, b)), slope, curvature, i
+            )
         if extra_slope:
-            for i in range(rows.n):
-                k = <Py_ssize_t>rows.y[i]
-                extra_slope[min(k, last - 1)] -= rows.weight[i] * over[i]
-                extra_slope[max(k - 1, 0)] += rows.weight[i] * under[i]
+            self.add_by_class(rows, over, under, extra_slope)
+
+    cdef void add_by_class(self, Batch rows, const double* over, const double* under,
+                           double* out) noexcept nogil:
+        # Odd and even rows keep apart, so that neither waits for the other's sum.
+        cdef double sums[MAX_CLASSES][4]
+        cdef double* pair
+        cdef Py_ssize_t i, k
+        for k in range(self.n_extras + 1):
+            sums[k][:] = [0, 0, 0, 0]
+        for i in range(rows.n):
+            pair = &sums[<int>rows.y[i]][2 * (i & 1)]
+            pair[0] += rows.weight[i] * over[i]
+            pair[1] += rows.weight[i] * under[i]
+        for k in range(self.n_extras):
+            out[k] += sums[k + 1][1] + sums[k + 1][3] - sums[k][0] - sums[k][2]
 
     cdef double normaliser(self, const double* extra, double* slope) noexcept nogil:
         cdef double total = 0, share, pull
