@@ -38,19 +38,21 @@ def extension(source: Path) -> Extension:
     )
 
 
-sources = sorted(Path("skmcmc").rglob("*.pyx"))
-setup(
-    ext_modules=cythonize(
-        [extension(path) for path in sources if IS_X86 or path.stem not in X86_FLAGS],
-        build_dir="build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":  # cythonize's worker processes may import this file
+    sources = sorted(Path("skmcmc").rglob("*.pyx"))
+    setup(
+        ext_modules=cythonize(
+            [extension(path) for path in sources if IS_X86 or path.stem not in X86_FLAGS],
+            build_dir="build/cython",
+            nthreads=os.cpu_count(),
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": False,
+                "wraparound": False,
+                "initializedcheck": False,
+                "cdivision": True,
+                "auto_pickle": False,
+            },
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -35,20 +35,26 @@ def timed(function, *args, **kwargs):
     return time.perf_counter() - start, result
 
 
-def model(**settings):
+def model(kind=BayesianLogisticRegression, **settings):
     prior = Normal(0, PRIOR_SD)
-    return BayesianLogisticRegression(
-        prior=prior, intercept_prior=prior, n_jobs=CORES, **settings
-    )
+    if "intercept_prior" in kind().get_params():
+        settings["intercept_prior"] = prior
+    return kind(prior=prior, n_jobs=CORES, **settings)
 
 
 def fit(X, y, **settings):
     """Time a whole call to `fit`."""
     seconds, fitted = timed(model(**settings).fit, X, y)
-    posterior = fitted.posterior_
-    draws = np.dstack([posterior["intercept"], posterior["coef"]]).transpose(2, 0, 1)
+    posterior = dict(fitted.posterior_)
+    if (offset := fitted.offset_column) is not None:
+        posterior["coef"] = np.delete(posterior["coef"], offset, axis=-1)
+    if "intercept" in posterior:
+        intercept = posterior.pop("intercept")[..., None]
+        posterior["coef"] = np.concatenate([intercept, posterior["coef"]], axis=-1)
+    parts = [part.reshape(*part.shape[:2], -1) for part in posterior.values()]
     label = type(fitted.sampler_).__name__
-    return Run(seconds, draws, label + ", subsampled" * fitted.diagnostics_.subsampled)
+    label += ", subsampled" * fitted.diagnostics_.subsampled
+    return Run(seconds, np.dstack(parts).transpose(2, 0, 1), label)
 
 
 def median_run(runs, key="rate"):
@@ -74,6 +80,15 @@ def disagreement(first, second, statistic):
         for run in (first, second)
     ]
     return np.abs(gap / np.hypot(*errors)).max()
+
+
+def from_laplace(run, mode, covariance):
+    """The largest gap in a mean, in posterior sds, and in an sd, as a share of it."""
+    draws, sd = run.draws[: len(mode)], np.sqrt(covariance.diagonal())
+    return (
+        np.abs((draws.mean(axis=(1, 2)) - mode) / sd).max(),
+        np.abs(draws.std(axis=(1, 2)) / sd - 1).max(),
+    )
 
 
 def geometric_mean(values):

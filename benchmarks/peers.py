@@ -22,7 +22,7 @@ def nutpie_variants(X, y):
 
 
 def nutpie_variants_for(model):
-    """The same for any PyMC model whose parameters are one vector, "beta"."""
+    """The same for any PyMC model; its parameters are in the order it made them."""
     compiled = nutpie.compile_pymc_model(model)
 
     def run(adaptation, exact, seed):
@@ -39,7 +39,9 @@ def nutpie_variants_for(model):
                 save_warmup=False,
                 progress_bar=False,
             )
-        draws = trace.posterior["beta"].to_numpy().transpose(2, 0, 1)
+        parts = [trace.posterior[part.name].to_numpy() for part in model.free_RVs]
+        draws = np.dstack([part.reshape(4, 1000, -1) for part in parts])
+        draws = draws.transpose(2, 0, 1)
         return Run(seconds, draws, adaptation + ", exact normal" * exact)
 
     return [
@@ -47,17 +49,19 @@ def nutpie_variants_for(model):
     ]
 
 
+def time_point_estimate(model, n_threads, *data):
+    with threadpool_limits(n_threads):
+        seconds, _ = timed(model.fit, *data)
+    time.sleep(0.3)  # its idle threads spin for a while, and would slow the next run
+    return seconds
+
+
 def sklearn_variants(X, y):
     """Functions that time a point estimate, by label."""
 
     def run(solver, n_threads):
         model = LogisticRegression(alpha=PRIOR_SD**-2, solver=solver, max_iter=10_000)
-        with threadpool_limits(n_threads):
-            seconds, _ = timed(model.fit, X, y)
-        time.sleep(
-            0.3
-        )  # its idle threads spin for a while, and would slow the next run
-        return seconds
+        return time_point_estimate(model, n_threads, X, y)
 
     return {
         f"{solver}, {n_threads} thread{'s' * (n_threads > 1)}": partial(

@@ -40,16 +40,22 @@ def simulate(n, d, correlation=0.5, event_rate=0.5, seed=0):
     return X, (score > np.quantile(score, 1 - event_rate)).astype(np.int64)
 
 
+def read(name, *more):
+    """X, y and any other arrays of one file in the data folder."""
+    with np.load(Path(os.environ["SKMCMC_DATA"], f"{name}.npz")) as data:
+        X = np.ascontiguousarray(data["X"], dtype=np.float64)
+        return X, data["y"], *(data[key] for key in more)
+
+
 def load_raw(name):
     """A two-class task in its own units; `ROWSxCOLUMNS` is simulated."""
     if name == "breast_cancer":
         return load_breast_cancer(return_X_y=True)
     if name[0].isdigit():
         return simulate(*map(int, name.split("x")))
-    with np.load(Path(os.environ["SKMCMC_DATA"], "sets", f"{name}.npz")) as data:
-        X, y = data["X"], data["y"]
+    X, y = read(f"sets/{name}")
     event = y == 2 if name == "covertype" else y > 0
-    return np.ascontiguousarray(X, dtype=np.float64), event.astype(np.int64)
+    return X, event.astype(np.int64)
 
 
 def load(name):

@@ -72,9 +72,10 @@ cdef class Kernels:
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          const double* weight, double total) noexcept nogil
-    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
-                           double* out, Py_ssize_t out_stride) noexcept nogil
+    cdef void add_products(self, const void* panels, bint single, Py_ssize_t n,
+                           Py_ssize_t d, const double* x, Py_ssize_t x_stride,
+                           Py_ssize_t n_vectors, double* out,
+                           Py_ssize_t out_stride) noexcept nogil
     cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
                              Py_ssize_t m, double* out) noexcept nogil
     cdef void remainders(self, const RowSet* rows, Likelihood likelihood,

@@ -132,10 +132,12 @@ cdef class Kernels:
                          const double* weight, double total) noexcept nogil:
         """Range, weighted mean and sum of squares about it; weights sum to `total`."""
 
-    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
-                           double* out, Py_ssize_t out_stride) noexcept nogil:
-        """out[k] += panels @ x[k], for any n: only the panels are padded."""
+    cdef void add_products(self, const void* panels, bint single, Py_ssize_t n,
+                           Py_ssize_t d, const double* x, Py_ssize_t x_stride,
+                           Py_ssize_t n_vectors, double* out,
+                           Py_ssize_t out_stride) noexcept nogil:
+        """out[k] += panels @ x[k], for any n: only the panels are padded. They are
+        float32 if `single`."""
 
     cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
                              Py_ssize_t m, double* out) noexcept nogil:

@@ -130,23 +130,18 @@ cdef class VectorKernels(Kernels):
         found.many_valued = any_lane(between)
         return found
 
-    cdef void add_products(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
-                           const double* x, Py_ssize_t x_stride, Py_ssize_t n_vectors,
-                           double* out, Py_ssize_t out_stride) noexcept nogil:
-        cdef const double* no_offset = NULL
-        cdef double found[2 * PANEL]
-        cdef Py_ssize_t first, i, k, v
-        for first from 0 <= first < n by PANEL:
-            for k in range(0, n_vectors, 2):
-                if k + 1 < n_vectors:
-                    multiply_tile(panels + first * d, d, x + k * x_stride, x_stride, 2,
-                                  no_offset, &found[0], PANEL)
-                else:
-                    multiply_tile(panels + first * d, d, x + k * x_stride, x_stride, 1,
-                                  no_offset, &found[0], PANEL)
-                for v in range(min(2, n_vectors - k)):
-                    for i in range(min(PANEL, n - first)):
-                        out[(k + v) * out_stride + first + i] += found[v * PANEL + i]
+    cdef void add_products(self, const void* panels, bint single, Py_ssize_t n,
+                           Py_ssize_t d, const double* x, Py_ssize_t x_stride,
+                           Py_ssize_t n_vectors, double* out,
+                           Py_ssize_t out_stride) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(0, n_vectors, 2):
+            if single:
+                add_two_products(<float*>panels, n, d, x + k * x_stride, x_stride,
+                                 n_vectors - k, out + k * out_stride, out_stride)
+            else:
+                add_two_products(<double*>panels, n, d, x + k * x_stride, x_stride,
+                                 n_vectors - k, out + k * out_stride, out_stride)
 
     cdef void add_deviations(self, const double* t, const double* share, Py_ssize_t n,
                              Py_ssize_t m, double* out) noexcept nogil:

@@ -1,7 +1,7 @@
 # xsimd's vector type, and the few functions that the loops are made of.
 
 from cython cimport floating
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 
 cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
@@ -23,6 +23,7 @@ cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
         batch[T] operator*(batch[T])
         batch[T] operator/(batch[T])
         batch[T] operator<<(int32_t)
+        batch[T] operator>>(int32_t)
         mask operator<(batch[T])
         mask operator>(batch[T])
 
@@ -32,14 +33,14 @@ cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
     batch[T] vmin "xsimd::min"[T](batch[T], batch[T])
     batch[T] vmax "xsimd::max"[T](batch[T], batch[T])
     batch[T] vsqrt "xsimd::sqrt"[T](batch[T])
-    batch[T] vlog "xsimd::log"[T](batch[T])
-    batch[T] vlog1p "xsimd::log1p"[T](batch[T])
     batch[T] select[T](mask, batch[T], batch[T])
     bint any_lane "xsimd::any"(mask)
     T reduce_add[T](batch[T])
     T reduce_min[T](batch[T])
     T reduce_max[T](batch[T])
     batch[int64_t] double_bits "xsimd::bitwise_cast<int64_t>"(batch[double])
+    batch[uint64_t] raw_bits "xsimd::bitwise_cast<uint64_t>"(batch[double])
+    batch[double] from_raw "xsimd::bitwise_cast<double>"(batch[uint64_t])
     batch[int32_t] float_bits "xsimd::bitwise_cast<int32_t>"(batch[float])
     batch[double] as_double "xsimd::bitwise_cast<double>"(batch[int64_t])
     batch[float] as_float "xsimd::bitwise_cast<float>"(batch[int32_t])
@@ -88,6 +89,44 @@ cdef inline doubles vexp(doubles x) noexcept nogil:
     even = fma(even, square, every(0.5))
     cdef doubles series = fma(fma(odd, r, even), square, r) + every(1.0)
     return series * as_double(double_bits(shifted) << 52)
+
+
+cdef inline doubles split_exponent(doubles x, doubles* exponent) noexcept nogil:
+    """A positive normal x is this, from sqrt(1/2) to sqrt(2), times 2^exponent."""
+    cdef batch[uint64_t] root = raw_bits(every(0.7071067811865476))
+    cdef batch[uint64_t] bits = raw_bits(x) + (raw_bits(every(1.0)) - root)
+    # The exponent field, placed in the low bits of 2^52, is added to that.
+    cdef doubles big = every(4503599627370496.0)
+    exponent[0] = from_raw(raw_bits(big) + (bits >> 52)) - (big + every(1023.0))
+    return from_raw(bits - (bits >> 52 << 52) + root)
+
+
+cdef inline doubles log_of_parts(doubles excess, doubles exponent) noexcept nogil:
+    """log(1 + excess) + exponent log 2, by the series of 2 atanh s."""
+    cdef doubles s = excess / (every(2.0) + excess), square = s * s
+    cdef doubles fourth = square * square, even = every(2.0 / 19), odd = every(2.0 / 21)
+    cdef int k
+    for k in range(15, 0, -4):
+        even = fma(even, fourth, every(2.0 / k))
+        odd = fma(odd, fourth, every(2.0 / (k + 2)))
+    return fma(
+        exponent, every(0.6931471805599453),
+        fma(fma(odd, square, even), s * square, s + s),
+    )
+
+
+cdef inline doubles vlog(doubles x) noexcept nogil:
+    """log to a few ulps, for positive normal x; infinity counts as 2^1024."""
+    cdef doubles exponent, near_one = split_exponent(x, &exponent)
+    return log_of_parts(near_one - every(1.0), exponent)
+
+
+cdef inline doubles vlog1p(doubles x) noexcept nogil:
+    """log(1 + x), for x >= 0."""
+    cdef doubles exponent, near_one = split_exponent(every(1.0) + x, &exponent)
+    return log_of_parts(
+        select(exponent < every(0.5), x, near_one - every(1.0)), exponent
+    )
 
 
 cdef inline floats rough_exp(floats x) noexcept nogil:

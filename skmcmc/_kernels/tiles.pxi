@@ -53,6 +53,33 @@ cdef void multiply_panels(
                               out + k * n + i, n)
 
 
+cdef void add_two_products(
+    const floating* panels, Py_ssize_t n, Py_ssize_t d, const double* x,
+    Py_ssize_t x_stride, Py_ssize_t count, double* out, Py_ssize_t out_stride
+) noexcept nogil:
+    """Or one, if `count` is 1. Vectors are converted a piece at a time."""
+    cdef const floating* no_offset = NULL
+    cdef floating piece[2][4 * BLOCK]
+    cdef floating found[2][PANEL]
+    cdef Py_ssize_t start, length, first, i, k
+    count = min(count, 2)
+    for start from 0 <= start < d by 4 * BLOCK:
+        length = min(4 * BLOCK, d - start)
+        for k in range(count):
+            for i in range(length):
+                piece[k][i] = <floating>x[k * x_stride + start + i]
+        for first from 0 <= first < n by PANEL:
+            if count == 2:
+                multiply_tile(panels + first * d + start * PANEL, length, &piece[0][0],
+                              4 * BLOCK, 2, no_offset, &found[0][0], PANEL)
+            else:
+                multiply_tile(panels + first * d + start * PANEL, length, &piece[0][0],
+                              4 * BLOCK, 1, no_offset, &found[0][0], PANEL)
+            for k in range(count):
+                for i in range(min(PANEL, n - first)):
+                    out[k * out_stride + first + i] += found[k][i]
+
+
 cdef inline void transposed_tile(
     const floating* panel, Py_ssize_t d, const floating* values, Py_ssize_t stride,
     int count, floating* sums

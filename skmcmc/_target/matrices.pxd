@@ -6,7 +6,10 @@ from .._kernels.base cimport Kernels
 cdef class Matrix:
     cdef Kernels kernels
     cdef Py_ssize_t n_rows, n_columns
-    cdef const double[:, :, ::1] panels, transposed
+    cdef object storage
+    cdef bint single
+    cdef const void* panels
+    cdef const void* transposed
 
     cdef void add_image(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
                         double* out, Py_ssize_t out_stride) noexcept nogil

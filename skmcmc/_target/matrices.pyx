@@ -1,5 +1,7 @@
 """Matrices for use without the GIL."""
 
+cimport numpy as cnp
+
 from .._kernels.base cimport PANEL, padded
 from .._kernels.short cimport add_scaled, dot
 
@@ -9,12 +11,14 @@ from scipy import sparse
 from .._kernels import KERNELS
 from .._kernels.base import aligned_zeros
 
+cnp.import_array()
 
-cdef as_panels(matrix):
+
+cdef as_panels(matrix, dtype):
     cdef Py_ssize_t n = matrix.shape[0], d = matrix.shape[1]
-    whole = np.zeros((padded(n), d))
+    whole = np.zeros((padded(n), d), dtype)
     whole[:n] = matrix
-    panels = aligned_zeros((padded(n) // PANEL, d, PANEL))
+    panels = aligned_zeros((padded(n) // PANEL, d, PANEL), dtype)
     panels[...] = whole.reshape(len(panels), PANEL, d).swapaxes(1, 2)
     return panels
 
@@ -22,23 +26,26 @@ cdef as_panels(matrix):
 cdef class Matrix:
     """A dense matrix that multiplies several vectors at once."""
 
-    def __init__(self, matrix):
-        self.kernels = KERNELS
+    def __init__(self, matrix, dtype=np.float64):
+        self.kernels, self.single = KERNELS, dtype == np.float32
         self.n_rows, self.n_columns = matrix.shape
-        self.panels, self.transposed = as_panels(matrix), as_panels(matrix.T)
+        if self.n_rows:
+            self.storage = as_panels(matrix, dtype), as_panels(matrix.T, dtype)
+            self.panels = cnp.PyArray_DATA(self.storage[0])
+            self.transposed = cnp.PyArray_DATA(self.storage[1])
 
     cdef void add_image(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
                         double* out, Py_ssize_t out_stride) noexcept nogil:
         """out[k] += matrix @ x[k], for n vectors."""
         if self.n_rows:
-            self.kernels.add_products(&self.panels[0, 0, 0], self.n_rows,
+            self.kernels.add_products(self.panels, self.single, self.n_rows,
                                       self.n_columns, x, x_stride, n, out, out_stride)
 
     cdef void add_back(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
                        double* out, Py_ssize_t out_stride) noexcept nogil:
         """The same with the transpose."""
         if self.n_rows:
-            self.kernels.add_products(&self.transposed[0, 0, 0], self.n_columns,
+            self.kernels.add_products(self.transposed, self.single, self.n_columns,
                                       self.n_rows, x, x_stride, n, out, out_stride)
 
 

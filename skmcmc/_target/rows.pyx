@@ -48,7 +48,7 @@ cdef class Rows:
             mixer, basis = np.linalg.qr(basis.reshape(-1, d))
             self.blocks = mixer.reshape(m * d, m, d).swapaxes(0, 1)
             mixer = mixer.reshape(m * d, m * d)
-            self.mixer, origin = Matrix(mixer), origin @ mixer
+            self.mixer, origin = Matrix(mixer, dtype), origin @ mixer
         self.panels = panels = gather_panels(design, basis, workers)
         if dtype != np.float64:
             self.panels = aligned_zeros(panels.shape, dtype)

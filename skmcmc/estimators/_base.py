@@ -129,7 +129,7 @@ class BayesianGLM(BaseEstimator, ABC):
         design = Design(
             X, model.y, model.likelihood, observed.weight, rows, offset=model.offset
         )
-        return Problem(design, model, self._priors(), names, column)
+        return Problem(design, observed.y, model, self._priors(), names, column)
 
     def _store(self, problem: Problem, fitted: Fitted) -> None:
         for name in [*getattr(self, "posterior_", ()), "paths"]:
@@ -148,7 +148,7 @@ class BayesianGLM(BaseEstimator, ABC):
         if run.paths:
             self.paths_ = run.paths
         self._mode = fitted.mode
-        self._fingerprint = fingerprint(problem.design, fitted.columns)
+        self._fingerprint = fingerprint(problem.design, problem.y, fitted.columns)
         self._prepare_prediction()
 
     def _shaped(self, means: _layout.Draws) -> dict[str, Any]:
@@ -187,7 +187,7 @@ class BayesianGLM(BaseEstimator, ABC):
             )
         problem = self._problem(X, y, sample_weight, reset=False)
         columns, _ = _workers.run(problem.standardise, self.n_jobs)
-        if not matches(self._fingerprint, fingerprint(problem.design, columns)):
+        if not matches(self._fingerprint, fingerprint(problem.design, problem.y, columns)):
             raise ValueError(
                 "These are not the training data: pass the X, y and sample_weight "
                 "that `fit` was given, in the same order."

@@ -16,16 +16,17 @@ def _digest(values: np.ndarray) -> np.ndarray:
     return PATTERN @ folded + PATTERN[: len(values) - whole] @ values[whole:]
 
 
-def fingerprint(design: Design, columns: Columns) -> np.ndarray:
+def fingerprint(design: Design, y: np.ndarray, columns: Columns) -> np.ndarray:
     """A row of values, and a row of how far rounding upstream could move each."""
     rows = design.X[:: len(design.X) // PERIOD + 1] - columns.mean
     weight = np.ones(1) if design.weight is None else design.weight
-    own = [design.n_rows, _digest(design.y), design.y.sum(), _digest(weight)]
+    own = np.array([design.n_rows, _digest(y), y.sum(), _digest(weight)])
+    size = np.array([0, *[len(y) * float(max(y.max(), -float(y.min())))] * 2, own[3]])
     slack = 1e-5 * columns.sd + 1e-12 * np.abs(columns.mean)
     return np.array(
         [
             np.concatenate([own, columns.mean, columns.sd, _digest(rows) / 10]),
-            np.concatenate([1e-9 * (1 + np.abs(own)), slack, slack, slack]),
+            np.concatenate([1e-13 * np.abs(size), slack, slack, slack]),
         ]
     )
 

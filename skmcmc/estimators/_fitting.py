@@ -35,6 +35,7 @@ class Problem:
     """A model of some rows, in the user's units, and its priors."""
 
     design: Design
+    y: np.ndarray  # before the model has rescaled it
     model: Model
     priors: Priors
     names: list[str]

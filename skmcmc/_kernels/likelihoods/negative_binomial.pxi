@@ -29,7 +29,8 @@ cdef class NegativeBinomial(VectorLikelihood):
     cdef void slopes(self, Batch rows, double* slope, double* curvature,
                      double* extra_slope) noexcept nogil:
         cdef doubles size = every(rows.extra[0]), inverse = every(1 / rows.extra[0])
-        cdef doubles total = every(0.0), odds, rest, y, pull
+        cdef doubles pulls = every(0.0), odds, rest, y, pull
+        cdef double bases[BLOCK]
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
             odds, y = vexp(load(rows.eta + i)) * inverse, load(rows.y + i)
@@ -37,11 +38,10 @@ cdef class NegativeBinomial(VectorLikelihood):
             pull = fma(size, odds, -y) * rest
             store_both(pull, (size + y) * odds * rest * rest, slope, curvature, i)
             if extra_slope:
-                total = fma(
-                    load(rows.weight + i), fnma(pull, inverse, vlog1p(odds)), total
-                )
+                (every(1.0) + odds).store_unaligned(&bases[i])
+                pulls = fma(load(rows.weight + i), pull, pulls)
         if extra_slope:
-            extra_slope[0] += reduce_add(total)
+            extra_slope[0] += sum_of_logs(rows, bases) - reduce_add(pulls * inverse)
 
     cdef double normaliser(self, const double* extra, double* slope) noexcept nogil:
         cdef doubles size = every(extra[0]), log_size = every(log(extra[0]))

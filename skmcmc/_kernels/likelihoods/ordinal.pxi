@@ -5,7 +5,7 @@ cdef enum:
     MAX_CLASSES = 1000
 
 
-cdef class Ordinal(VectorLikelihood):
+cdef class Ordinal(LogOfFactor):
     """The extra parameters are the cutpoints; `counts` has each class's weight."""
 
     cdef const double[::1] counts
@@ -26,17 +26,15 @@ cdef class Ordinal(VectorLikelihood):
             k = <int>rows.y[i]
             over[i], under[i] = rows.eta[i] - edges[k + 1], edges[k] - rows.eta[i]
 
-    cdef void losses(self, Batch rows, double* out) noexcept nogil:
-        cdef double over[BLOCK]
-        cdef double under[BLOCK]
+    cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef doubles one = every(1.0), a, b
         cdef Py_ssize_t i
-        self.overshoots(rows, over, under)
+        self.overshoots(rows, plain, factor)
         for i from 0 <= i < rows.n by LANES:
-            a, b = load(&over[i]), load(&under[i])
-            (positive(a) + positive(b) + vlog(
-                (one + vexp(-vabs(a))) * (one + vexp(-vabs(b)))
-            )).store_unaligned(out + i)
+            a, b = load(plain + i), load(factor + i)
+            (positive(a) + positive(b)).store_unaligned(plain + i)
+            ((one + vexp(-vabs(a))) * (one + vexp(-vabs(b)))).store_unaligned(factor + i)
+        return 1
 
     cdef void slopes(self, Batch rows, double* slope, double* curvature,
                      double* extra_slope) noexcept nogil:

@@ -51,20 +51,22 @@ cdef inline void bound_probit(Batch rows, double* reach, double most) noexcept n
         ), every(most)).store_unaligned(reach + i)
 
 
-cdef class Probit(VectorLikelihood):
+cdef class Probit(LogOfFactor):
     def __init__(self):
         self.max_curvature = 1
 
-    cdef void losses(self, Batch rows, double* out) noexcept nogil:
+    cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef doubles u, ratio, wrong
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
             u = side(load(rows.y + i)) * load(rows.eta + i)
             ratio, wrong = mills(vabs(u)), positive(-u)
-            fma(wrong * every(0.5), wrong, -vlog(select(
+            (wrong * every(0.5) * wrong).store_unaligned(plain + i)
+            select(
                 u < every(0.0), ratio * every(0.3989422804014327),
                 fnma(ratio, bell(u), every(1.0)),
-            ))).store_unaligned(out + i)
+            ).store_unaligned(factor + i)
+        return -1
 
     cdef void slopes(self, Batch rows, double* slope, double* curvature,
                      double* extra_slope) noexcept nogil:

@@ -18,14 +18,14 @@ cdef inline batch[floating] largest(
     return top
 
 
-cdef inline doubles log_sum_exp(
-    const double* eta, Py_ssize_t n, Py_ssize_t m
+cdef inline doubles sum_exp(
+    const double* eta, Py_ssize_t n, Py_ssize_t m, doubles top
 ) noexcept nogil:
-    cdef doubles top = largest(eta, n, m), total = every(0.0)
+    cdef doubles total = every(0.0)
     cdef Py_ssize_t k
     for k in range(m):
         total = total + vexp(load(eta + k * n) - top)
-    return top + vlog(total)
+    return total
 
 
 cdef inline void softmax_slopes(
@@ -51,23 +51,23 @@ cdef inline void softmax_slopes(
                 p.store_unaligned(share + k * n + i)
 
 
-cdef class Softmax(VectorLikelihood):
+cdef class Softmax(LogOfFactor):
     """The Hessian is at most `max_curvature` times the matrix that centres eta."""
 
     def __init__(self, Py_ssize_t n_classes):
         self.n_predictors = n_classes
         self.max_curvature, self.has_rough_slopes = 0.5, True
 
-    cdef void losses(self, Batch rows, double* out) noexcept nogil:
+    cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef Py_ssize_t n = rows.n, m = self.n_predictors, i, k
-        cdef doubles loss
+        cdef doubles gap
         for i from 0 <= i < n by LANES:
-            loss = log_sum_exp(rows.eta + i, n, m)
+            gap = largest(rows.eta + i, n, m)
+            sum_exp(rows.eta + i, n, m, gap).store_unaligned(factor + i)
             for k in range(m):
-                loss = fnma(
-                    is_class(load(rows.y + i), k), load(rows.eta + k * n + i), loss
-                )
-            loss.store_unaligned(out + i)
+                gap = fnma(is_class(load(rows.y + i), k), load(rows.eta + k * n + i), gap)
+            gap.store_unaligned(plain + i)
+        return 1
 
     cdef void slopes(self, Batch rows, double* slope, double* curvature,
                      double* extra_slope) noexcept nogil:
@@ -84,7 +84,8 @@ cdef class Softmax(VectorLikelihood):
         cdef Py_ssize_t n = rows.n, m = self.n_predictors, i, k
         cdef doubles total
         for i from 0 <= i < n by LANES:
-            total = log_sum_exp(rows.eta + i, n, m)
+            total = largest(rows.eta + i, n, m)
+            total = total + vlog(sum_exp(rows.eta + i, n, m, total))
             for k from i <= k < m * n by n:
                 (every(RECENTRING) * vmin(
                     grown(load(rows.eta + k) - total, load(reach + k)), every(1.0)

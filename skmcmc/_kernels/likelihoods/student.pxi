@@ -1,7 +1,7 @@
 # Student-t errors: f = (df + 1) / 2 log(1 + (eta - y)^2 / (df sigma^2)).
 
 
-cdef class Student(VectorLikelihood):
+cdef class Student(LogOfFactor):
     """The extra parameters are sigma and df; `count` is the rows' total weight.
 
     f is not convex. Its curvature here is the row's weight in reweighted least
@@ -13,21 +13,22 @@ cdef class Student(VectorLikelihood):
     def __init__(self, double count):
         self.count, self.n_extras = count, 2
 
-    cdef void losses(self, Batch rows, double* out) noexcept nogil:
+    cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef double sigma = rows.extra[0], df = rows.extra[1]
-        cdef doubles factor = every(1 / (df * sigma * sigma)), error
+        cdef doubles inverse = every(1 / (df * sigma * sigma)), error
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
             error = load(rows.eta + i) - load(rows.y + i)
-            (
-                every((df + 1) / 2) * vlog(fma(error * factor, error, every(1.0)))
-            ).store_unaligned(out + i)
+            every(0.0).store_unaligned(plain + i)
+            fma(error * inverse, error, every(1.0)).store_unaligned(factor + i)
+        return (df + 1) / 2
 
     cdef void slopes(self, Batch rows, double* slope, double* curvature,
                      double* extra_slope) noexcept nogil:
         cdef double sigma = rows.extra[0], df = rows.extra[1]
         cdef double factor = 1 / (df * sigma * sigma)
-        cdef doubles logs = every(0.0), pulls = every(0.0), error, base, precision
+        cdef double bases[BLOCK]
+        cdef doubles pulls = every(0.0), error, base, precision
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
             error = load(rows.eta + i) - load(rows.y + i)
@@ -36,11 +37,11 @@ cdef class Student(VectorLikelihood):
             store_both(error * precision, precision * every((df + 1) / (df + 3)),
                        slope, curvature, i)
             if extra_slope:
-                logs = fma(load(rows.weight + i), vlog(base), logs)
+                base.store_unaligned(&bases[i])
                 pulls = fma(load(rows.weight + i) * error, error * precision, pulls)
         if extra_slope:
             extra_slope[0] -= reduce_add(pulls) / sigma
-            extra_slope[1] += (reduce_add(logs) - reduce_add(pulls) / df) / 2
+            extra_slope[1] += (sum_of_logs(rows, bases) - reduce_add(pulls) / df) / 2
 
     cdef double normaliser(self, const double* extra, double* slope) noexcept nogil:
         cdef double sigma = extra[0], df = extra[1], ratio = log1p(1 / df), low, high
