@@ -3,6 +3,8 @@
 Choices are made from these and never from the clock, so a seed fixes the draws.
 """
 
+SEARCH = 2500  # a stored draw's share of the search for a warp
+
 
 def heavy_row(d: int) -> float:
     """One row's remainder in float64, streamed."""

@@ -24,6 +24,8 @@ from .target cimport Target
 import numpy as np
 from scipy.special import exprel
 
+from . import costs
+
 cnp.import_array()
 
 cdef double FAR = 300  # a hyperparameter's logarithm, beyond which exp is not safe
@@ -403,4 +405,5 @@ cdef class Warped(Target):
         return 10.0 if self.skewed else 1.0
 
     def costs(self):
-        return self.inner.costs()
+        test, step = self.inner.costs()
+        return test + costs.SEARCH, step + costs.step(self.n_dimensions)

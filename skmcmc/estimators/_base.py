@@ -1,10 +1,10 @@
 """What every estimator does, whatever its likelihood."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,7 +50,10 @@ class BayesianGLM(BaseEstimator, ABC):
     verbose: int = 0
     warm_start: bool = False
 
-    _prepare_prediction: ClassVar[Callable[..., None]]
+    if TYPE_CHECKING:  # these come with the predictive methods
+
+        def _prepare_prediction(self) -> None: ...
+        def _column_names(self, given: Sequence[str] | None) -> list[str]: ...
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -248,14 +251,7 @@ class BayesianGLM(BaseEstimator, ABC):
             Names for the columns, in place of those seen in `fit`.
         """
         check_is_fitted(self)
-        features = self._feature_names()
-        if feature_names is not None:
-            if len(feature_names) != self.n_features_in_:
-                raise ValueError(
-                    f"feature_names has {len(feature_names)} names, but the model has "
-                    f"{self.n_features_in_} columns."
-                )
-            features = list(map(str, feature_names))
+        features = self._column_names(feature_names)
         names, blocks = _layout.join(self.posterior_, False, features, self._levels())
         if len(names) < len(self.diagnostics_.parameters):
             names, blocks = _layout.join(self.posterior_, True, features, self._levels())

@@ -67,7 +67,7 @@ class HMC(Sampler):
         if n_steps is None and step:
             n_steps = int(min(np.ceil(np.pi / 2 / step), MAX_STEPS))
         elif n_steps is None:
-            guess = 4 if target.skewed else 0
+            guess = 3 if target.skewed else 0
             n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
         ensemble.set("n_steps", n_steps)
         ensemble.set("step_size", step or 0)
@@ -84,12 +84,12 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     fixed, step = ensemble.target.costs()
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
-        cost = fixed + n_steps * step
-        if 0.85 / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
+        cost = fixed + (n_steps or 0.5) * step  # with none, some draws are guided
+        if 0.95 / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
             break
         # Rejections fall on the tails, and most of all when no force guides them.
         accepted = _trial(ensemble, n_steps)
-        rate = accepted ** (2.5 if n_steps else 4) / cost
+        rate = accepted ** (2.5 if n_steps else 5) / cost
         if rate >= best_rate:
             best, best_rate, best_accepted = n_steps, rate, accepted
     ensemble.accepted = best_accepted

@@ -18,7 +18,8 @@ from ._hmc_chains import HMCChains
 
 EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
-N_STEPS = 6
+N_STEPS = (6, 24)
+LEAST_ACCEPTANCE = 0.3
 N_DRAWS = 160
 NEARLY_GAUSSIAN = 0.8  # the share of independent proposals that it accepts
 # Errors smaller than these cost little, and could be the run's own noise.
@@ -62,15 +63,17 @@ def _errors(
     The run sees the guide's rows alone. It is inexact, and none of it is kept.
     """
     ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
-    ensemble.set("n_steps", N_STEPS)
-    ensemble.warm_up(8)
+    for n_steps in N_STEPS:
+        ensemble.set("n_steps", n_steps)
+        if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
+            break
+    else:
+        return None
     draws = ensemble.run(N_DRAWS // len(generators) + 1)
     mean = draws.mean(axis=(0, 1)).clip(-10, 10)
     sd = draws.std(axis=(0, 1)).clip(0.5, 4)
     wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
-    if not wrong.any() or ensemble.accepted < 0.3:
-        return None
-    return mean * wrong, sd**wrong
+    return (mean * wrong, sd**wrong) if wrong.any() else None
 
 
 def _recentre(
