@@ -149,6 +149,13 @@ def test_intervals_cover_at_their_level(name):
             assert np.mean(shares) < level + slack
 
 
+def errors(name, means, exact):
+    """Of each row: absolute, but relative for Gamma and for counts above 1."""
+    if name in CLASSIFIERS:
+        return np.abs(means - exact).max(axis=1)
+    return np.abs(means - exact) / np.maximum(means, name in COUNTS)
+
+
 def narrowed(name, factor):
     """A skewed posterior from 25 rows, shrunk about its mean."""
     model = copy.deepcopy(fitted(name, 25)[0])
@@ -169,9 +176,7 @@ def test_the_bound_on_the_expansion_holds(name, factor, n_rows):
         moments.means @ rows.T, moments.variances(rows), moments.shape(n_rows)
     )
     exact = expected(name, model.sample_posterior(), X).mean(axis=0)
-    error = np.abs(estimate.T - exact)
-    error = error.max(axis=1) if name in CLASSIFIERS else error / estimate
-    assert (error <= bound + 1e-14).all()
+    assert (errors(name, estimate.T, exact) <= bound + 1e-14).all()
 
 
 @pytest.mark.parametrize("name", NONLINEAR)
@@ -182,10 +187,9 @@ def test_rows_that_miss_the_bound_are_averaged_over_the_draws(name):
     missed = _means._expand(model._new_rows(X), np.empty_like(means))
     assert 50 < len(missed) < 900
     exact = expected(name, model.sample_posterior(), X).mean(axis=0)
-    scale = 1 if name in CLASSIFIERS else exact
-    errors = np.abs(means - exact) / scale
-    assert errors.max() <= 1e-6
-    assert errors[missed].max() < 1e-12
+    assert errors(name, means, exact).max() <= 1e-6
+    assert errors(name, means, exact)[missed].max() < 1e-12
+    assert_allclose(means, exact, rtol=1e-4, atol=1e-12)
 
 
 def test_a_column_with_a_huge_mean_keeps_its_precision():

@@ -44,7 +44,7 @@ right.axvline(0, color="k")
 right.set(xlabel="Lift (%)")
 
 # %%
-# Would a smaller repeat, with 300 résumés an arm, show the same sign? That is a question
+# Would a smaller repeat, with 300 résumés an arm, show the same sign? That is
 # about outcomes and not about rates, so it takes the posterior predictive.
 arms = np.repeat([[0], [1]], 300, axis=0)
 calls = model.sample_posterior_predictive(arms, random_state=0)

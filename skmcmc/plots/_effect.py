@@ -157,7 +157,8 @@ def _grid(column: np.ndarray) -> np.ndarray:
     values = np.unique(column[is_known])
     if values.dtype.kind not in "iuf" or len(values) <= N_GRID:
         return values
-    return np.linspace(*np.quantile(column[is_known], [0.01, 0.99]), N_GRID)
+    low, high = np.quantile(column[is_known], [0.01, 0.99])
+    return np.linspace(low, high, N_GRID)
 
 
 def _mean(found: Unwrapped, X: Any) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The moments of the draws, which stand in for them where they are close together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
 
-MAX_TENSOR_SIDE = 128
+SHARP_ROWS_PER_PARAMETER = 300
 
 
 @dataclass
@@ -17,13 +18,21 @@ class Shape:
     kurtosis: float  # on mean(z^4)
     reach: float  # on |z|
 
-    def remainder(
-        self, variance: np.ndarray, third: float, fourth: float | np.ndarray
-    ) -> np.ndarray:
-        """A bound on the error in a curve's mean, given bounds on its derivatives.
+    def growth(self, variance: np.ndarray) -> np.ndarray:
+        """The most by which the exponential of a draw exceeds that of their mean."""
+        return np.exp(self.reach * np.sqrt(variance))
 
-        It holds for Taylor's formula of second order, and for the mean under a normal
-        distribution, whose own kurtosis of 3 is allowed for.
+    def remainder(
+        self,
+        variance: np.ndarray,
+        third: float | np.ndarray,
+        fourth: float | np.ndarray,
+    ) -> np.ndarray:
+        """A bound on the error in a curve's mean over the draws.
+
+        `third` bounds that derivative at their mean, and `fourth` that one at any of
+        them. It holds for Taylor's formula of second order, and for the mean under a
+        normal distribution, whose own kurtosis of 3 is allowed for.
         """
         cubic = third * self.skewness / 6 * np.sqrt(variance)
         return variance * (cubic + fourth * (self.kurtosis + 3) / 24 * variance)
@@ -67,25 +76,38 @@ class Moments:
         z = self._whitened()
         squares = np.square(z).sum(axis=1)
         # For a unit vector u, (u z)^4 <= |z|^2 (u z)^2.
-        kurtosis = _largest_eigenvalue((z.T * squares) @ z / len(z))
+        kurtosis = np.linalg.eigvalsh((z.T * squares) @ z / len(z)).max(initial=0)
         return Shape(np.sqrt(kurtosis), kurtosis, np.sqrt(squares.max()))
 
     @cached_property
     def _sharp_shape(self) -> Shape:
-        # The tensor of third moments is no larger than when unfolded into a matrix.
+        # (u z)^2 - 1 is the inner product of u u' and z z' - I. Letting u u' be any
+        # matrix of norm 1 turns the worst direction into an eigenvalue problem.
         z = self._whitened()
-        gram = np.zeros((z.shape[1], z.shape[1]))
-        for column in z.T:
-            layer = (z.T * column) @ z / len(z)
-            gram += layer @ layer
-        return replace(self._rough_shape, skewness=np.sqrt(_largest_eigenvalue(gram)))
+        identity = np.eye(z.shape[1])
+
+        def gram(weights: np.ndarray) -> np.ndarray:
+            total = (z.T * weights) @ z - weights.sum() * identity
+            return (np.einsum("sj,sj->s", z @ total, z) - total.trace()) / len(z)
+
+        def project(values: np.ndarray) -> np.ndarray:
+            return z @ (values @ z) / len(z)
+
+        squared_skewness = _norm(lambda v: project(gram(project(v))), len(z))
+        kurtosis = 1 + _norm(gram, len(z))
+        return Shape(np.sqrt(squared_skewness), kurtosis, self._rough_shape.reach)
 
     def shape(self, n_rows: int) -> Shape:
         """The sharpest bounds that are worth their cost for this many rows."""
-        if self.n_parameters <= min(np.sqrt(n_rows) / 2, MAX_TENSOR_SIDE):
+        if n_rows >= SHARP_ROWS_PER_PARAMETER * self.n_parameters:
             return self._sharp_shape
         return self._rough_shape
 
 
-def _largest_eigenvalue(matrix: np.ndarray) -> float:
-    return float(np.linalg.eigvalsh(matrix).max(initial=0))
+def _norm(multiply: Callable[[np.ndarray], np.ndarray], n: int) -> float:
+    """Of a positive semi-definite matrix, by Lanczos's method and rounded up."""
+    # The shift lets it start on a matrix that is zero.
+    shifted = LinearOperator((n, n), lambda v: multiply(v) + v, dtype=np.float64)
+    start = np.random.default_rng(0).standard_normal(n)
+    found = eigsh(shifted, 1, v0=start, tol=1e-3, return_eigenvectors=False)[0]
+    return found * 1.01 - 1

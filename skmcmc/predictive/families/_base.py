@@ -10,6 +10,9 @@ from .._moments import Moments, Shape
 
 Draws = Mapping[str, np.ndarray]
 
+# An error counts as if the mean were at least this, so small means keep some digits.
+SMALL_MEAN = 0.01
+
 
 class Family(ABC):
     """An outcome's distribution under each of some draws, given with one leading axis.

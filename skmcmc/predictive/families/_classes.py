@@ -9,12 +9,10 @@ from scipy.special import expit, log_expit, log_ndtr, log_softmax, ndtr, softmax
 
 from .. import _loops
 from .._moments import Shape
-from ._base import Draws, Family
+from ._base import SMALL_MEAN, Draws, Family
 
 SIGNS = np.array([[-1.0], [1.0]])
-# The largest third and fourth derivatives of each curve, rounded up.
-EXPIT_DERIVATIVES = 0.125, 0.128
-NDTR_DERIVATIVES = 0.399, 0.551
+NDTR_DERIVATIVES = 0.399, 0.551  # the largest third and fourth, rounded up
 # Softmax's fourth derivative, along a direction whose entries span at most 1.
 SOFTMAX_FOURTH = 0.75
 
@@ -83,12 +81,14 @@ class Ordinal(Classes):
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
     ) -> tuple[np.ndarray, np.ndarray]:
-        edges = _enclose(centre, np.inf)
-        means = expit(edges[1:]) * expit(-edges[:-1]) * _shares(edges)
-        bend = _expit_bend(expit(centre), expit(-centre), variance)
-        means += np.diff(_enclose(bend, 0), axis=0)
-        error = 2 * shape.remainder(variance.max(axis=0), *EXPIT_DERIVATIVES)
-        return means[self.ranks], error
+        below, above = expit(centre), expit(-centre)
+        bend, error = _expand_expit(below, above, variance, shape)
+        means = _shares(_enclose(centre, np.inf))
+        means[:-1] *= below
+        means[1:] *= above
+        means[:-1] += bend
+        means[1:] -= bend
+        return means[self.ranks], 2 * error.max(axis=0)
 
 
 def _enclose(values: np.ndarray, end: float) -> np.ndarray:
@@ -100,9 +100,14 @@ def _shares(edges: np.ndarray) -> np.ndarray:
     return np.maximum(-np.expm1(-np.diff(edges, axis=0)), np.finfo(float).tiny)
 
 
-def _expit_bend(p: np.ndarray, q: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The second-order term of the mean of p = 1 - q = expit(eta)."""
-    return p * q * (q - p) * variance / 2
+def _expand_expit(
+    p: np.ndarray, q: np.ndarray, variance: np.ndarray, shape: Shape
+) -> tuple[np.ndarray, np.ndarray]:
+    """The second-order term of the mean of p = 1 - q = expit(eta), and its error."""
+    slope = p * q
+    # The fourth derivative is at most the slope, which grows no faster than exp.
+    relative = shape.remainder(variance, np.abs(1 - 6 * slope), shape.growth(variance))
+    return slope * (q - p) * variance / 2, relative * np.maximum(slope, SMALL_MEAN)
 
 
 class Logit(Ordinal):
@@ -122,8 +127,8 @@ class Logit(Ordinal):
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
     ) -> tuple[np.ndarray, np.ndarray]:
         means = expit(-SIGNS * centre)
-        means -= SIGNS * _expit_bend(means[0], means[1], variance)
-        return means, shape.remainder(variance[0], *EXPIT_DERIVATIVES)
+        bend, error = _expand_expit(means[0], means[1], variance[0], shape)
+        return means - SIGNS * bend, error
 
 
 class Probit(Classes):

@@ -9,7 +9,7 @@ from scipy.stats import qmc
 
 from .. import _loops
 from .._moments import Shape
-from ._base import Family
+from ._base import SMALL_MEAN, Family
 
 MAX_LOG_MEAN = 300  # as in the kernels; the square of a mean stays finite
 MAX_POISSON_MEAN = 1e15  # NumPy's generator has a limit; past this the noise is normal
@@ -94,7 +94,9 @@ class StudentT(Additive):
 
 
 class LogLinear(Numbers):
-    """The mean is exp(eta). The error of `expand` is relative."""
+    """The mean is exp(eta). The error of `expand` is relative to a mean above 1."""
+
+    small_mean = SMALL_MEAN
 
     def expected(self, eta: np.ndarray) -> np.ndarray:
         return np.exp(eta.clip(-MAX_LOG_MEAN, MAX_LOG_MEAN))
@@ -105,9 +107,9 @@ class LogLinear(Numbers):
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
     ) -> tuple[np.ndarray, np.ndarray]:
-        growth = np.exp(shape.reach * np.sqrt(variance[0]))
-        error = shape.remainder(variance[0], 1, growth)
-        return self.expected(centre[0] + variance[0] / 2), error
+        means = self.expected(centre[0] + variance[0] / 2)
+        relative = shape.remainder(variance[0], 1, shape.growth(variance[0]))
+        return means, relative * means.clip(self.small_mean, 1)
 
 
 class Poisson(LogLinear):
@@ -137,6 +139,7 @@ def _poisson(mean: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 class Gamma(LogLinear):
     parameter = "shape"
+    small_mean = 1.0  # the outcome has units, so every error is relative
 
     @cached_property
     def noise(self) -> np.ndarray:
@@ -164,6 +167,7 @@ class NegativeBinomial(Gamma, Poisson):
     """A Poisson count whose mean is a Gamma outcome."""
 
     parameter = "size"
+    small_mean = SMALL_MEAN
 
     def variance(self, expected: np.ndarray) -> np.ndarray:
         return expected + super().variance(expected)
