@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from . import priors, samplers, targets
+from . import metrics, plots, priors, samplers, targets
 from ._sample import Result, sample
 from .estimators import (
     BayesianGammaRegression,
@@ -14,6 +14,22 @@ from .estimators import (
     BayesianProbitRegression,
     BayesianRobustRegression,
 )
+from .predictive._compare import compare
+from .predictive._functions import (
+    bayes_r2,
+    log_likelihood,
+    loo,
+    predict,
+    predict_interval,
+    sample_expected_outcome,
+    sample_linear_predictor,
+    sample_posterior,
+    sample_posterior_predictive,
+    sample_prior_predictive,
+    summary,
+    to_arviz,
+)
+from .predictive._loo import Loo
 
 __all__ = [
     "BayesianGammaRegression",
@@ -24,10 +40,26 @@ __all__ = [
     "BayesianPoissonRegression",
     "BayesianProbitRegression",
     "BayesianRobustRegression",
+    "Loo",
     "Result",
+    "bayes_r2",
+    "compare",
+    "log_likelihood",
+    "loo",
+    "metrics",
+    "plots",
+    "predict",
+    "predict_interval",
     "priors",
     "sample",
+    "sample_expected_outcome",
+    "sample_linear_predictor",
+    "sample_posterior",
+    "sample_posterior_predictive",
+    "sample_prior_predictive",
     "samplers",
+    "summary",
     "targets",
+    "to_arviz",
 ]
 __version__ = version(__name__)

@@ -37,8 +37,8 @@ def test_loo_agrees_with_arviz(name):
     model, X, y = fitted(name)
     ours = model.loo(X, y)
     theirs = arviz_stats.loo(model.to_arviz(X, y), True, reff=efficiency(model))
-    assert_allclose(ours.pointwise, theirs.elpd_i, atol=1e-4)
-    assert_allclose(ours.pareto_k, theirs.pareto_k, atol=0.03)
+    assert_allclose(ours.pointwise, theirs.elpd_i, atol=1e-8)
+    assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-6)
     assert_allclose([ours.elpd, ours.p_loo], [theirs.elpd, theirs.p], atol=1e-3)
     assert ours.se == pytest.approx(theirs.se, rel=2e-3)
 

@@ -151,6 +151,7 @@ def test_bad_arguments(call, message):
         call(*fitted("logistic")[:2])
 
 
+@pytest.mark.filterwarnings("ignore:Dataset.to_array is deprecated")  # inside ArviZ
 @pytest.mark.parametrize("plot", ["plot_trace", "plot_forest", "plot_ppc_dist"])
 def test_arviz_plots(plot):
     _, X, y = fitted("linear")

@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from itertools import product
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_number
-from ..predictive._named import Variable, variables
+from ..estimators._layout import join
 from ..predictive._unwrap import unwrap
 
 if TYPE_CHECKING:
@@ -56,28 +55,28 @@ def position(name: str | int, names: Sequence[Any], noun: str) -> int:
     return names.index(name)
 
 
-def fitted_variables(
-    estimator: Any, feature_names: Sequence[str] | None
-) -> dict[str, Variable]:
-    found = unwrap(estimator)
-    check_is_fitted(found.model)
-    return variables(found.model, found.feature_names(feature_names))
-
-
 def scalars(
-    found: dict[str, Variable], chosen: Iterable[str | int] | None
+    estimator: Any,
+    chosen: Iterable[str | int] | None,
+    feature_names: Sequence[str] | None,
+    only_coef: bool = False,
 ) -> tuple[list[str], np.ndarray]:
-    """The names of single parameters, and their draws as (parameter, chain, draw)."""
-    names, draws = [], []
-    for name, variable in found.items():
-        for labels in product(*variable.axes.values()):
-            head, *rest = labels[::-1] if name == "coef" else (name, *labels)
-            names.append(head + "".join(f"[{label}]" for label in rest))
-        flat = variable.draws.reshape(*variable.draws.shape[:2], -1)
-        draws += list(np.moveaxis(flat, -1, 0))
-    chosen = [chosen] if isinstance(chosen, str | int) else chosen
-    chosen = range(len(names)) if chosen is None else chosen
-    places = [position(name, names, "parameter") for name in chosen]
-    if not places:
+    """Parameters that are not fixed, named as in the summary, with their draws.
+
+    The draws are shaped (parameter, chain, draw).
+    """
+    found = unwrap(estimator)
+    model = found.model
+    check_is_fitted(model)
+    named = {"coef": model.posterior_["coef"]} if only_coef else model.posterior_
+    features = model._column_names(found.feature_names(feature_names))
+    labels, blocks = join(named, "intercept" in named, features, model._levels())
+    draws = np.moveaxis(np.dstack(blocks), -1, 0)
+    free = np.flatnonzero(np.ptp(draws, axis=(1, 2)))
+    if chosen is not None:
+        names = [labels[j] for j in free]
+        chosen = [chosen] if isinstance(chosen, str | int) else chosen
+        free = free[[position(name, names, "parameter") for name in chosen]]
+    if not len(free):
         raise ValueError("There are no parameters to draw.")
-    return [names[j] for j in places], np.array([draws[j] for j in places])
+    return [labels[j] for j in free], draws[free]

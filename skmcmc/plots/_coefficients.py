@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ._base import Display, ends, fitted_variables, literal, scalars
+from ._base import Display, ends, literal, scalars
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,9 +59,7 @@ class CoefficientDisplay(Display):
         ax : matplotlib Axes, default=None
             Where to draw.
         """
-        found = fitted_variables(estimator, feature_names)
-        slopes = {name: found[name] for name in found.keys() & {"coef"}}
-        names, draws = scalars(slopes, features)
+        names, draws = scalars(estimator, features, feature_names, only_coef=True)
         return cls(names, draws.reshape(len(names), -1), level).plot(ax)
 
     def _size(self) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ._base import fitted_variables, literal, scalars
+from ._base import literal, scalars
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +56,7 @@ class TraceDisplay:
         ax : list of matplotlib Axes, default=None
             One for each parameter.
         """
-        names, draws = scalars(fitted_variables(estimator, feature_names), parameters)
+        names, draws = scalars(estimator, parameters, feature_names)
         if parameters is None:
             pace = np.diff(draws).std(axis=(1, 2)) / draws.std(axis=(1, 2))
             slowest = np.sort(pace.argsort()[:MOST_BY_DEFAULT])

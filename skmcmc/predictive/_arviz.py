@@ -1,13 +1,12 @@
 """A fit in ArviZ's container."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from importlib.metadata import version
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-
-from ._named import variables
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -28,8 +27,8 @@ def convert(
 
     groups: dict[str, dict[str, Any]] = {
         "posterior": {
-            name: array(variable.draws, samples | variable.axes)
-            for name, variable in variables(model, feature_names).items()
+            name: array(draws, samples | axes)
+            for name, draws, axes in _variables(model, feature_names)
         },
         "sample_stats": {
             name: value
@@ -54,3 +53,21 @@ def convert(
     return xr.DataTree.from_dict(
         {name: xr.Dataset(group, attrs=attributes) for name, group in groups.items()}
     )
+
+
+def _variables(
+    model: Any, feature_names: Sequence[str] | None
+) -> Iterator[tuple[str, np.ndarray, dict[str, list[str]]]]:
+    """`posterior_`, less what is fixed, with labels for the axes after the draws."""
+    features = model._column_names(feature_names)
+    for name, draws in model.posterior_.items():
+        axes, varies = {}, np.ptp(draws, axis=(0, 1)) > 0
+        if name == "cutpoints":
+            axes["cutpoint"] = [f"{low}|{high}" for low, high in pairwise(model.order_)]
+        elif draws.ndim == 3 + (name == "coef"):
+            axes["class"] = list(map(str, model.classes_))
+        if name == "coef":
+            kept = np.flatnonzero(np.atleast_2d(varies).any(axis=0))
+            draws, axes["feature"] = draws[..., kept], [features[j] for j in kept]
+        if varies.any():
+            yield name, draws.copy(), axes

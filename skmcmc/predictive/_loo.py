@@ -75,7 +75,7 @@ def leave_one_out(
             "with a larger n_draws."
         )
     weight = np.ones(len(rows)) if weight is None else weight.copy()
-    n_tail = int(np.ceil(min(n_draws / 5, 3 * n_draws / np.sqrt(ess))))
+    n_tail = int(min(n_draws / 5, 3 * n_draws / np.sqrt(ess)))
 
     def terms(eta: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
         losses = np.sort(-family.log_density(eta, y))

@@ -65,6 +65,16 @@ class Methods:
             raise ValueError(f"X has {len(rows)} rows, but y has {len(outcomes)}.")
         return outcomes
 
+    def _column_names(self, given: Sequence[str] | None) -> list[str]:
+        """The names that the user gave, or else those seen in `fit`."""
+        seen = self._feature_names()
+        if given is not None and len(given) != len(seen):
+            raise ValueError(
+                f"feature_names has {len(given)} names, but the model has {len(seen)} "
+                "columns."
+            )
+        return seen if given is None else list(map(str, given))
+
     def _labels(self) -> np.ndarray | None:
         """What simulated outcomes are indices into, if anything."""
         return None

@@ -27,12 +27,11 @@ class Unwrapped:
             return given
         names = None
         for step in self.transformers:
-            if not hasattr(step, "get_feature_names_out"):
+            incoming = getattr(step, "feature_names_in_", names)
+            try:
+                names = step.get_feature_names_out(incoming)
+            except AttributeError:  # the step, or one inside it, names nothing
                 names = None
-            elif hasattr(step, "feature_names_in_"):
-                names = step.get_feature_names_out()
-            else:
-                names = step.get_feature_names_out(names)
         return names
 
 
