@@ -43,6 +43,14 @@ def test_coefficients():
     assert_allclose(ax.lines[-1].get_xdata(), np.median(coef, axis=0))
 
 
+def test_softmax_coefficients_lose_their_common_shift():
+    model = fitted("softmax")[0]
+    draws = CoefficientDisplay.from_estimator(model).draws.reshape(3, 3, -1)
+    coef = model.sample_posterior()["coef"]
+    assert_allclose(draws.sum(axis=0), 0, atol=1e-12)
+    assert_allclose(draws[2] - draws[0], (coef[:, 2] - coef[:, 0]).T, atol=1e-12)
+
+
 def test_traces():
     model = fitted("softmax")[0]
     name = f"x1[{model.classes_[2]}]"

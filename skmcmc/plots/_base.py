@@ -59,7 +59,7 @@ def scalars(
     estimator: Any,
     chosen: Iterable[str | int] | None,
     feature_names: Sequence[str] | None,
-    only_coef: bool = False,
+    effects_only: bool = False,
 ) -> tuple[list[str], np.ndarray]:
     """Parameters that are not fixed, named as in the summary, with their draws.
 
@@ -68,7 +68,11 @@ def scalars(
     found = unwrap(estimator)
     model = found.model
     check_is_fitted(model)
-    named = {"coef": model.posterior_["coef"]} if only_coef else model.posterior_
+    named, coef = model.posterior_, model.posterior_["coef"]
+    if effects_only:
+        # The data say nothing of a shift that every class of a softmax shares.
+        shared = coef.mean(axis=2, keepdims=True) if coef.ndim == 4 else 0
+        named = {"coef": coef - shared}
     features = model._column_names(found.feature_names(feature_names))
     labels, blocks = join(named, "intercept" in named, features, model._levels())
     draws = np.moveaxis(np.dstack(blocks), -1, 0)

@@ -109,6 +109,7 @@ class PredictiveCheckDisplay(Display):
         name = getattr(statistic, "__name__", "<lambda>")
         ax.set_xlabel("Statistic" if name == "<lambda>" else literal(name))
         ax.set_ylabel("Data sets")
+        ax.locator_params("x", nbins=6)
 
     def _draw_counts(self, ax: "Axes", classes: np.ndarray) -> None:
         places = np.arange(len(classes))
@@ -124,12 +125,14 @@ class PredictiveCheckDisplay(Display):
 
     def _draw_distributions(self, ax: "Axes") -> None:
         curves = np.quantile(self.simulated[:MOST_CURVES], LEVELS, axis=1)
-        lines = ax.plot(curves, LEVELS, color="C0", linewidth=0.6, alpha=0.3)
-        lines[0].set_label("Simulated")
+        ax.plot(curves, LEVELS, color="C0", linewidth=0.6, alpha=0.3)
+        ax.plot([], [], color="C0", label="Simulated")
         observed = np.quantile(self.observed, LEVELS)
         ax.plot(observed, LEVELS, color="k", label="Observed")
         # A few wild simulated values must not squeeze everything else out of sight.
         span = [*observed[[0, -1]], *np.median(curves[[5, -6]], axis=1)]
-        margin = np.ptp(span) / 20 or 1
-        ax.set_xlim(min(span) - margin, max(span) + margin)
+        reach = np.ptp(observed) or 1
+        if observed[0] >= 0 and np.ptp(span) > 20 * reach > -20 * min(span):
+            ax.set_xscale("symlog", linthresh=reach / 10)  # as under a log link's prior
+        ax.set_xlim(min(span) - reach / 20, max(span) + reach / 20)
         ax.set(xlabel="Outcome", ylabel="Share of rows at or below")

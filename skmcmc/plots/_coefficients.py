@@ -46,6 +46,8 @@ class CoefficientDisplay(Display):
     ) -> Self:
         """Draw the coefficients of a fit, in the units of the model's columns.
 
+        Softmax's are shown less their mean over the classes, which predicts nothing.
+
         Parameters
         ----------
         estimator : estimator, pipeline or search
@@ -59,7 +61,7 @@ class CoefficientDisplay(Display):
         ax : matplotlib Axes, default=None
             Where to draw.
         """
-        names, draws = scalars(estimator, features, feature_names, only_coef=True)
+        names, draws = scalars(estimator, features, feature_names, effects_only=True)
         return cls(names, draws.reshape(len(names), -1), level).plot(ax)
 
     def _size(self) -> tuple[float, float]:

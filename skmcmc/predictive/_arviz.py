@@ -1,8 +1,8 @@
 """A fit in ArviZ's container."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from importlib.metadata import version
+from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
