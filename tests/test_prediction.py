@@ -141,7 +141,7 @@ def test_intervals_cover_at_their_level(name):
             if name != "softmax":
                 inside = IntervalCoverage(level)(model, X, y)
                 covered.setdefault(("outcome", level), []).append(inside)
-    print(name, {key: round(np.mean(shares), 3) for key, shares in covered.items()})
+    print(name, {key: f"{np.mean(shares):.3f}" for key, shares in covered.items()})
     for (kind, level), shares in covered.items():
         slack = LIMIT * stats.sem(shares)
         assert np.mean(shares) > level - slack
