@@ -3,11 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from .. import _workers
+
 SHARP_ROWS_PER_PARAMETER = 300
+
+Result = TypeVar("Result")
+
+
+def _computed_once(method: Callable[[Any], Result]) -> "cached_property[Result]":
+    """On one BLAS thread: on a busy machine, more make these 100 times slower."""
+    return cached_property(lambda self: _workers.run(lambda _: method(self), 1))
 
 
 @dataclass
@@ -51,7 +61,7 @@ class Moments:
     def means(self) -> np.ndarray:
         return np.array([weights.mean(axis=1) for weights in self._contrasts()])
 
-    @cached_property
+    @_computed_once
     def roots(self) -> np.ndarray:
         # A covariance matrix would lose digits on a column with a huge mean.
         return np.vstack(
@@ -71,7 +81,7 @@ class Moments:
         draws = draws[:, np.ptp(draws, axis=0) > 0]
         return np.linalg.qr(draws - draws.mean(axis=0))[0] * np.sqrt(len(draws))
 
-    @cached_property
+    @_computed_once
     def _rough_shape(self) -> Shape:
         z = self._whitened()
         squares = np.square(z).sum(axis=1)
@@ -79,7 +89,7 @@ class Moments:
         kurtosis = np.linalg.eigvalsh((z.T * squares) @ z / len(z)).max(initial=0)
         return Shape(np.sqrt(kurtosis), kurtosis, np.sqrt(squares.max()))
 
-    @cached_property
+    @_computed_once
     def _sharp_shape(self) -> Shape:
         # (u z)^2 - 1 is the inner product of u u' and z z' - I. Letting u u' be any
         # matrix of norm 1 turns the worst direction into an eigenvalue problem.
