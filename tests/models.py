@@ -66,7 +66,8 @@ class Model:
         X = rng.standard_normal((n, d))
         coef = signal * rng.standard_normal((d, self.n_predictors)) / np.sqrt(d)
         eta = X @ coef if self.n_predictors > 1 else X @ coef[:, 0]
-        return X, self.law(eta, **self.draw_extras(rng)).rvs(random_state=rng)
+        y = self.law(eta, **self.draw_extras(rng)).rvs(random_state=rng)
+        return X, np.atleast_1d(y)
 
     def estimator(self, **settings):
         classes = {"classes": list(range(self.n_classes))} if self.n_classes else {}

@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skmcmc import BayesianLogisticRegression, BayesianOrdinalRegression
+from skmcmc.estimators._base import PICKLE_FORMAT
 from skmcmc.priors import Normal
 from skmcmc.samplers import ZigZag
 
@@ -164,13 +165,18 @@ def test_a_pickle_holds_public_classes_and_no_rows(sampler):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-def test_format_1_opens():
-    with (Path(__file__).parent / "stored" / "format_1.pickle").open("rb") as file:
+@pytest.mark.parametrize("number", range(1, PICKLE_FORMAT + 1))
+def test_every_stored_format_opens(number):
+    with (Path(__file__).parent / "stored" / f"format_{number}.pickle").open("rb") as file:
         models, rows, expected = pickle.load(file)
-    for model, probabilities in zip(models, expected, strict=True):
-        assert_allclose(model.predict_proba(rows), probabilities, 1e-12)
-        assert len(model.summary()["r_hat"]) == 3
-        assert model.set_params(warm_start=True).fit(X[:, :2], Y).diagnostics_.converged
+    for model, predictions in zip(models, expected, strict=True):
+        predict = getattr(model, "predict_proba", model.predict)
+        assert_allclose(predict(rows), predictions, 1e-12)
+        assert model.summary()["parameter"].tolist() == model.diagnostics_.parameters
+        assert vars(clone(model)).keys() <= vars(model).keys()
+        y = np.resize(getattr(model, "classes_", [1, 2, 4]), len(X))
+        model.set_params(warm_start=True).fit(X[:, : rows.shape[1]], y)
+        assert model.diagnostics_.converged
 
 
 def test_a_later_format_is_refused():

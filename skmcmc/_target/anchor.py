@@ -15,7 +15,7 @@ from .approximation import Approximation, at_mode
 from .design import Design
 from .mode import Expansion, find_mode
 from .prior import Prior, is_bounded
-from .propriety import check_proper
+from .propriety import proper_mode
 from .split import assemble
 from .warp import Warp
 
@@ -69,15 +69,16 @@ def _conditional_mode(
     far_rows: bool,
     workers: Workers,
 ) -> Expansion:
-    n_stand_ins = 0
-    while True:
-        mode = find_mode(design, prior, starts, far_rows, workers)
-        if held := check_proper(mode):
-            prior = held
-        elif n_stand_ins < MAX_STAND_INS and (better := stand_in.improve(mode)):
-            prior, starts, n_stand_ins = better, [mode.point], n_stand_ins + 1
-        else:
-            return mode
+    def find(prior: Prior) -> Expansion:
+        return find_mode(design, prior, starts, far_rows, workers)
+
+    mode = proper_mode(find, prior)
+    for _ in range(MAX_STAND_INS):
+        if not (better := stand_in.improve(mode)):
+            break
+        starts = [mode.point]
+        mode = proper_mode(find, better)
+    return mode
 
 
 def _varying(mode: Expansion) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,21 @@ CLASS_INFLATION = 1e13
 Sums = tuple[float, np.ndarray, np.ndarray]  # value, gradient and Gram matrices
 
 
+class Collinear(ValueError):
+    """`sd` is roughly each coefficient's."""
+
+    def __init__(self, sd: np.ndarray) -> None:
+        super().__init__(sd)
+        self.sd = sd
+
+    def __str__(self) -> str:
+        return (
+            "The columns of X are collinear, and the prior is too wide in their units "
+            "to tell them apart in float64. Drop or rescale the redundant columns, "
+            "or use a prior with autoscale=True."
+        )
+
+
 @dataclass
 class Expansion:
     """The potential to second order: value + gradient @ z + |z|^2 / 2.
@@ -122,15 +137,11 @@ class Objective:
                 self.diagonal = hessian.diagonal()
             else:
                 inverse = inverse @ self.columns
-            if _inflation(self.diagonal, inverse) > MAX_INFLATION:
+            if not _inflation(self.diagonal, inverse) < MAX_INFLATION:
                 break
             self._rebase(inverse)
             sums = self._sums(point, with_hessian=True)
-        raise ValueError(
-            "The columns of X are collinear, and the prior is too wide in their units "
-            "to tell them apart in float64. Drop or rescale the redundant columns, "
-            "or use a prior with autoscale=True."
-        )
+        raise Collinear(np.tile(np.linalg.norm(inverse, axis=0), m))
 
 
 def _assemble(grams: np.ndarray, m: int) -> np.ndarray:

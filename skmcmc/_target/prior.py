@@ -18,7 +18,7 @@ FACTOR = np.dtype(
     align=True,
 )
 _BLANK = np.array((Kind.NORMAL, False, *DEFAULTS.values()), FACTOR)
-WIDE = 1e7  # the sd of a flat prior's stand-in
+WIDE = 1e12  # the sd of a flat prior's stand-in
 
 
 def factors(size: int | tuple[int, ...], kind: Kind, **fields: ArrayLike) -> np.ndarray:

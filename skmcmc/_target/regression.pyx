@@ -16,6 +16,9 @@ from . import costs
 
 # Beyond this, testing events against the bounds would take hours.
 MAX_EXCESS = 1e12
+# A penalty takes most of the quadratic away again. A million sds out, where that would
+# leave only rounding, the density is taken as 0.
+cdef double MAX_QUADRATIC = 1e12
 # Where no curvature is bounded everywhere: the longest window, and the growth in a
 # bound that makes a shorter one worth while.
 cdef double LONGEST_WINDOW = 0.4, MUCH_GROWTH = 3
@@ -49,7 +52,7 @@ cdef class Regression(Target):
             for j in range(self.pull.shape[0]):
                 value = x[k * d + j]
                 total += value * (self.pull[j] + 0.5 * self.curvature[j] * value)
-            out[k] = total
+            out[k] = INFINITY if self.penalised and total > MAX_QUADRATIC else total
         self.heavy.add_potential(x, d, n_chains, work, out)
         if self.penalised:
             self.penalty.add(x, n_chains, work, out, NULL)

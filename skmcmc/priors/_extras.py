@@ -20,6 +20,7 @@ class Extra:
     name: str
     factors: np.ndarray
     unit: float = 1.0
+    fixed: float = 0.0  # its value, if it has just one
 
 
 def positive(
@@ -42,7 +43,7 @@ def positive(
         check_number(prior, argument, unit / LARGEST, unit * LARGEST)
         start = float(prior) / unit
         fixed = factors(1, Kind.FLAT, lower=start, upper=start, at=start, power=power)
-        return Extra(name, fixed, unit)
+        return Extra(name, fixed, unit, float(prior))
     if prior is None:
         table = factors(1, Kind.GAMMA if power == 1 else Kind.ROOT)
     elif isinstance(prior, Independent):

@@ -220,6 +220,8 @@ def _with_extras(units: Units) -> Units:
     if (cuts := size + np.flatnonzero(hypers["power"] == 0)).size:
         to_user[cuts, :size] = units.shift * units.factor
     limits = np.c_[hypers["lower"] * unit, hypers["upper"] * unit]
-    units.offset = np.concatenate([units.offset, unit * hypers["at"] * fixed])
+    limits[fixed] = -np.inf, np.inf
+    values = [np.full(len(e.factors), e.fixed) for e in units.extras]
+    units.offset = np.concatenate([units.offset, *values])
     units.to_user, units.limits = to_user, np.concatenate([units.limits, limits])
     return units

@@ -1,0 +1,109 @@
+"""Race scikit-learn's point estimates on tall data, beyond two classes.
+
+Usage: tall_models.py [poisson] [linear] [softmax]. Each posterior is checked against
+the Gaussian at its mode, worked out here in NumPy, where that is a fair check.
+"""
+
+import sys
+
+import numpy as np
+import tasks
+from measure import (
+    CORES,
+    PRIOR_SD,
+    TALL_ESS,
+    fit,
+    from_laplace,
+    header,
+    median_run,
+    row,
+)
+from peers import time_point_estimate
+from scipy.special import softmax as probabilities
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
+from sklearn.preprocessing import scale
+
+import skmcmc
+
+
+def with_ones(X):
+    return np.column_stack([np.ones(len(X)), X])
+
+
+def race(label, shape, peer, peer_data, data, rounds, **settings):
+    """Print a row, less its last cell, and return the median run."""
+    theirs, ours = {1: [], CORES: []}, []
+    for seed in range(rounds):
+        for n_threads, times in theirs.items():
+            times.append(time_point_estimate(peer, n_threads, *peer_data))
+        ours.append(fit(*data, min_ess=TALL_ESS, random_state=seed, **settings))
+    seconds = min(map(np.median, theirs.values()))
+    own = median_run(ours, "seconds")
+    cells = (
+        label,
+        f"{shape[0]:,} × {shape[1]}",
+        f"{seconds * 1000:,.0f}",
+        f"{own.seconds * 1000:,.0f} ({own.label})",
+        f"{own.ess:,.0f}",
+        f"**{own.seconds / seconds:.2f}**",
+    )
+    return own, cells
+
+
+def report(cells, run, peer, hessian):
+    mode = np.r_[peer.intercept_, peer.coef_]
+    mean, sd = from_laplace(run, mode, np.linalg.inv(hessian))
+    row(*cells, f"means within {mean:.2f} sd, sds within {sd:.1%}")
+
+
+def poisson():
+    X, y, exposure = tasks.read("sets/fremtpl2", "exposure")
+    X, exposure = scale(X, copy=False), exposure.astype(float)
+    alpha = PRIOR_SD**-2 / exposure.sum()
+    peer = PoissonRegressor(alpha=alpha, solver="newton-cholesky")
+    run, cells = race(
+        "Poisson, fremtpl2",
+        X.shape,
+        peer,
+        (X, y / exposure, exposure),
+        (np.c_[X, np.log(exposure)], y),
+        5,
+        kind=skmcmc.BayesianPoissonRegression,
+        offset_column=-1,
+    )
+    mean = peer.set_params(tol=1e-10).fit(X, y / exposure, exposure).predict(X)
+    design = with_ones(X)
+    report(cells, run, peer, (design.T * (mean * exposure)) @ design)
+
+
+def linear():
+    X, _ = tasks.simulate(1_000_000, 20)
+    rng = np.random.default_rng(1)
+    y = X @ rng.standard_normal(20) / 5 + rng.standard_normal(len(X))
+    peer, kind = LinearRegression(), skmcmc.BayesianLinearRegression
+    run, cells = race("linear, simulated", X.shape, peer, (X, y), (X, y), 5, kind=kind)
+    design = with_ones(X)
+    report(cells, run, peer, design.T @ design / np.var(y - peer.predict(X)))
+
+
+def softmax():
+    X, y = tasks.read("sets/covertype")
+    X = scale(X, copy=False)
+    peer = LogisticRegression(alpha=PRIOR_SD**-2, solver="newton-cholesky")
+    run, cells = race("softmax, covertype", X.shape, peer, (X, y), (X, y), 1)
+    # Empty cells of class by soil type make this posterior far from Gaussian.
+    rows = X[::50]
+    draws = run.draws[:, :, ::20].reshape(7, X.shape[1] + 1, -1)
+    mean = probabilities(with_ones(rows) @ draws, axis=0).mean(axis=2).T
+    gap = np.abs(mean - peer.predict_proba(rows)).max(axis=1)
+    row(*cells, f"probabilities within {np.quantile(gap, 0.99):.3f} on 99% of rows")
+
+
+if __name__ == "__main__":
+    header(
+        *("task", "shape", "scikit-learn, ms", "fit, ms", "least ESS", "ratio"),
+        "against the mode",
+    )
+    for task in (poisson, linear, softmax):
+        if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            task()
