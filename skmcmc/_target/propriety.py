@@ -11,6 +11,7 @@ from .prior import WIDE, Prior
 
 MAX_STEPS = 25
 LOOSE = WIDE / 100
+FADED = 1e6
 HOLDING_SD = 2.5
 
 
@@ -52,7 +53,7 @@ def _runaway(mode: Expansion, flat: np.ndarray) -> np.ndarray | None:
     """The flat forms' sds, if the data leave some direction open.
 
     Along it, either the Hessian is the stand-in's own, or each Newton step shrinks it
-    by about a factor e.
+    by about a factor e, until rounding stops that with next to nothing left.
     """
     forms = mode.objective.prior.forms * flat[:, None]
     widest = sd = np.linalg.norm(forms @ mode.whitener.T, axis=1)
@@ -62,6 +63,10 @@ def _runaway(mode: Expansion, flat: np.ndarray) -> np.ndarray | None:
         mode = mode.objective.expand(mode.point - mode.gradient @ mode.whitener)
         before, sd = sd, np.linalg.norm(forms @ mode.whitener.T, axis=1)
         if (np.abs(sd - before) <= 0.02 * sd).all() and widest.max() < LOOSE:
-            return None
+            if sd.max() < 1:
+                return None
+            plain = mode.objective.expand(np.zeros(len(mode.point))).whitener
+            faded = sd > FADED * np.linalg.norm(forms @ plain.T, axis=1)
+            return sd * faded if faded.any() else None
         widest = np.maximum(widest, sd)
     return widest
