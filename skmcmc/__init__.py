@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from . import metrics, plots, priors, samplers, targets
+from . import metrics, priors, samplers, targets
 from ._sample import Result, sample
 from .estimators import (
     BayesianGammaRegression,
@@ -47,7 +47,6 @@ __all__ = [
     "log_likelihood",
     "loo",
     "metrics",
-    "plots",
     "predict",
     "predict_interval",
     "priors",

@@ -217,9 +217,11 @@ def test_the_form_of_x_and_the_threads_change_nothing(name):
     model = narrowed(name, 0.01)
     X = np.random.default_rng(0).integers(0, 4, (1100, 3))
     means = mean_prediction(model.set_params(n_jobs=1), X.astype(float))
+    simulated = model.sample_posterior_predictive(X, 500, 0)
     model.set_params(n_jobs=2)
     for given in X, np.asfortranarray(X, np.float32), sparse.coo_array(X):
         assert_array_equal(mean_prediction(model, given), means)
+    assert_array_equal(model.sample_posterior_predictive(X, 500, 0), simulated)
 
 
 @pytest.mark.parametrize("name", MODELS)

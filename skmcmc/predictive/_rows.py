@@ -100,10 +100,16 @@ class Rows:
     ) -> np.ndarray:
         """An outcome for each draw and row. Classes are given as their `labels`."""
         out = self.empty_draws(dtype=np.float64 if labels is None else labels.dtype)
-        for block, eta in self:
-            outcomes = self.family.simulate(eta, rng)
-            out[block] = outcomes if labels is None else labels[outcomes]
-        return out.T
+        key = rng.integers(2**63)
+
+        def outcomes(eta: np.ndarray, places: np.ndarray) -> np.ndarray:
+            # Each block has its own stream, so threads change nothing.
+            found = self.family.simulate(
+                eta, np.random.default_rng([key, places[0, 0]])
+            )
+            return found if labels is None else labels[found]
+
+        return self.fill(out, outcomes, np.arange(len(self))).T
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
