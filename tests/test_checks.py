@@ -77,6 +77,7 @@ def test_published_loo_of_roaches(data_folder):
     assert result.se == pytest.approx(37.7, abs=0.5)
 
 
+@pytest.mark.filterwarnings("ignore:Pareto k")
 @pytest.mark.parametrize("weighted", [False, True])
 def test_loo_is_what_refitting_gives(weighted):
     X, y, _ = simulate("poisson", 40, d=1)
