@@ -42,7 +42,11 @@ if __name__ == "__main__":  # cythonize's worker processes may import this file
     sources = sorted(Path("skmcmc").rglob("*.pyx"))
     setup(
         ext_modules=cythonize(
-            [extension(path) for path in sources if IS_X86 or path.stem not in X86_FLAGS],
+            [
+                extension(path)
+                for path in sources
+                if IS_X86 or path.stem not in X86_FLAGS
+            ],
             build_dir="build/cython",
             nthreads=os.cpu_count(),
             compiler_directives={

@@ -122,7 +122,9 @@ def collect(
         acceptance=acceptance(warm, total),
         divergences=int(total["divergences"] - warm["divergences"]),
     )
-    return Run(draws.transpose(1, 2, 0), sampler, report, worst, sampler._paths(ensemble))
+    return Run(
+        draws.transpose(1, 2, 0), sampler, report, worst, sampler._paths(ensemble)
+    )
 
 
 def _draw(ensemble: Ensemble[Chains], n_draws: int, spacing: int) -> np.ndarray:

@@ -122,7 +122,9 @@ def sample(
     run = _workers.run(job, n_jobs)
     run.diagnostics.parameters = [f"x{j}" for j in range(density.n_dimensions)]
     del run.diagnostics["rows_touched"]
-    warn_unless_converged(run.diagnostics, run.worst, "a reparametrised density", stacklevel=3)
+    warn_unless_converged(
+        run.diagnostics, run.worst, "a reparametrised density", stacklevel=3
+    )
     return Result(
         np.ascontiguousarray(run.draws), run.diagnostics, run.sampler, run.paths
     )

@@ -68,6 +68,12 @@ class Workers:
 
         return self.map(counted, design.chunks())
 
+    def count_pass(self, n_rows: int) -> None:
+        """For a pass made without `sweep`; a job that was stopped ends here."""
+        self.rows_read += n_rows
+        if self.stop[0]:
+            raise CancelledError
+
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:

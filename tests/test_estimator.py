@@ -167,7 +167,9 @@ def test_a_pickle_holds_public_classes_and_no_rows(sampler):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("number", range(1, PICKLE_FORMAT + 1))
 def test_every_stored_format_opens(number):
-    with (Path(__file__).parent / "stored" / f"format_{number}.pickle").open("rb") as file:
+    with (Path(__file__).parent / "stored" / f"format_{number}.pickle").open(
+        "rb"
+    ) as file:
         models, rows, expected = pickle.load(file)
     for model, predictions in zip(models, expected, strict=True):
         predict = getattr(model, "predict_proba", model.predict)

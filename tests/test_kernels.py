@@ -69,7 +69,9 @@ def test_measure_and_gather(case):
     eta, norm = np.empty((2, 1, n + PANEL_ROWS))
     passes.measure(design, basis[0], np.tril(basis), eta, norm, range(n))
     assert_allclose(eta[0, :n], matrix @ basis[0], atol=1e-12)
-    assert_allclose(norm[0, :n], np.linalg.norm(matrix @ np.tril(basis).T, axis=1), 1e-12)
+    assert_allclose(
+        norm[0, :n], np.linalg.norm(matrix @ np.tril(basis).T, axis=1), 1e-12
+    )
     gathered = unpack(gather_panels(design, basis, Workers()))
     assert_allclose(gathered[:n], matrix @ basis.T, atol=1e-12)
     assert not gathered[n:].any()

@@ -165,7 +165,9 @@ def test_the_bounds_hold(name, spread, length, radius, seed):
     design = Design(X, rows.y, rows.kernel, rows.weight)
     basis = length * np.tril(rng.standard_normal((m * d, m * d)))
     eta, norm = np.zeros((2, m, n + PANEL_ROWS))
-    point = rng.standard_normal(m * d) * (min(spread, 4) if name == "poisson" else spread)
+    point = rng.standard_normal(m * d) * (
+        min(spread, 4) if name == "poisson" else spread
+    )
     passes.measure(design, point, basis, eta, norm, range(n))
     bound = row_bounds(design, eta, norm, radius, Workers())
     eta, vectors = eta[:, :n], np.einsum("zkj,ij->kiz", basis.reshape(-1, m, d), X)
@@ -197,7 +199,9 @@ def test_the_bounds_hold(name, spread, length, radius, seed):
 def test_the_bounds_are_tight(name, eta, reach, share):
     kernel, y = Rows(name).kernel, np.zeros(1)
     ones = np.ones((1, PANEL_ROWS))
-    (bound,) = row_bounds(Design(ones[:, :1], y, kernel), eta * ones, ones, reach, Workers())
+    (bound,) = row_bounds(
+        Design(ones[:, :1], y, kernel), eta * ones, ones, reach, Workers()
+    )
     _, slope, curvature = kernel.expand(eta, y)
     excess = kernel.expand(eta + reach, y)[1] - slope - curvature * reach
     assert share * bound < abs(excess.item()) * 2 / reach**2 <= bound * (1 + 1e-9)

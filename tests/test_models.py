@@ -109,7 +109,9 @@ def test_the_default_priors_of_the_outcome():
 
     def assert_law(values, law):
         ranks = law.cdf(values).reshape(4, 5000, -1)
-        assert gap(moments(ranks, 0.5), np.repeat([0.5, 1 / 12], ranks.shape[2])) < LIMIT
+        assert (
+            gap(moments(ranks, 0.5), np.repeat([0.5, 1 / 12], ranks.shape[2])) < LIMIT
+        )
 
     robust = draws("robust", y)
     assert_law(robust["coef"], stats.norm(0, 5 * 2.5 / 3))
@@ -130,7 +132,9 @@ def test_the_default_priors_of_the_outcome():
 
 def test_a_fixed_sigma_gives_the_conjugate_posterior():
     X, y = MODELS["linear"].simulate(10, 25)
-    model = fit("linear", X, y, prior=Normal(0, 2), sigma_prior=0.5, fit_intercept=False)
+    model = fit(
+        "linear", X, y, prior=Normal(0, 2), sigma_prior=0.5, fit_intercept=False
+    )
     covariance = np.linalg.inv(X.T @ X / 0.25 + np.eye(25) / 4)
     mean = covariance @ X.T @ y / 0.25
     assert (model.posterior_["sigma"] == 0.5).all()

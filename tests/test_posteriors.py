@@ -91,7 +91,9 @@ def draw_prior(name, prior, n, rng):
 def answer(name, prior):
     """Statistics of the parameters, with their posterior means and the errors."""
     X, y, weight = data(name)
-    draws, eta, extras = draw_prior(name, prior, N_PRIOR_DRAWS, np.random.default_rng(0))
+    draws, eta, extras = draw_prior(
+        name, prior, N_PRIOR_DRAWS, np.random.default_rng(0)
+    )
     with np.errstate(all="ignore"):
         logs = MODELS[name].log_likelihood(y, eta(X), **extras) @ weight
     mass = np.exp(np.nan_to_num(logs - np.nanmax(logs), nan=-np.inf))
@@ -108,7 +110,13 @@ def answer(name, prior):
 
     values = statistics(draws)
     expected = mass @ values
-    return statistics, expected, np.sqrt(mass**2 @ (values - expected) ** 2), covariance, mean
+    return (
+        statistics,
+        expected,
+        np.sqrt(mass**2 @ (values - expected) ** 2),
+        covariance,
+        mean,
+    )
 
 
 def run(name, prior="normal", **settings):
@@ -138,7 +146,9 @@ def test_biased_samplers_are_close(name):
         np.testing.assert_allclose(draws.std(axis=(0, 1)), sd, rtol=0.08)
 
 
-@pytest.mark.parametrize("name", sorted(set(MODELS) - {"logistic", "probit", "softmax"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(MODELS) - {"logistic", "probit", "softmax"})
+)
 def test_a_gaussian_with_the_right_moments_fails(name):
     *_, covariance, mean = answer(name, "normal")
     draws = np.random.default_rng(0).multivariate_normal(mean, covariance, (4, N_DRAWS))
@@ -159,7 +169,9 @@ def test_subsampled(monkeypatch, name, sampler, heavy_share):
 
 
 @pytest.mark.parametrize("prior", list(PRIORS)[1:])
-@pytest.mark.parametrize("name", ["logistic", "softmax", "poisson", "ordinal", "linear"])
+@pytest.mark.parametrize(
+    "name", ["logistic", "softmax", "poisson", "ordinal", "linear"]
+)
 def test_every_prior(name, prior):
     smooth = prior in ("student", "multivariate") and name in WITH_BOUNDS
     for sampler in ["auto", "nuts", *["zigzag", "bps", "boomerang"] * smooth]:

@@ -19,10 +19,7 @@ from .propriety import proper_mode
 from .split import assemble
 from .warp import Warp
 
-MAX_ROUNDS = 40
 MAX_STAND_INS = 4
-# A round that moves the hyperparameters, and the coefficients in sds, less than this.
-SETTLED = 0.15, 1.0
 
 
 def find_anchor(
@@ -34,7 +31,7 @@ def find_anchor(
 ) -> Approximation:
     """The Gaussian at the mode, with its warp if it needs one."""
     prior, n_extras = prior.first_guess(), design.likelihood.n_extras
-    for _ in range(MAX_ROUNDS):
+    for _ in range(hypers.MAX_ROUNDS):
         design = design.replace(extra=prior.hypers["at"][:n_extras])
         mode = _conditional_mode(design, prior, starts, far_rows, workers)
         approximation, prior = at_mode(mode, _axes(mode)), mode.objective.prior
@@ -44,14 +41,10 @@ def find_anchor(
         rows = design if n_extras else design.take(np.empty(0, np.int64))
         smooth = replace(approximation, prior=prior.stand_in(), guide=rows)
         smooth.warp = search = _warp(smooth)
-        target, before = assemble(smooth, rows, None, True, workers), search.centre
-        hypers.centre(target, search)
-        x, values = np.split(search.points(np.zeros((1, len(before))))[0], [search.d])
-        moved = x - before[: search.d]
-        if np.abs(search.centre - before)[search.d :].max() < SETTLED[0] and (
-            moved @ moved < SETTLED[1]
-        ):
+        target = assemble(smooth, rows, None, True, workers)
+        if not (found := hypers.search(target, search)):
             break
+        x, values = found
         prior, starts = prior.held_at(values), [mode.point + x @ approximation.basis]
 
     if prior.needs_warp:
@@ -81,40 +74,28 @@ def _conditional_mode(
     return mode
 
 
-def _varying(mode: Expansion) -> tuple[np.ndarray, np.ndarray]:
-    """The part of the prior whose weight against the data varies, as in `gaussian`:
-    the part with a learned scale, if there is one."""
-    prior = mode.objective.prior
-    learned = prior.factors["learned"] > 0
-    root, location = prior.gaussian()
-    return (root[learned], location[learned]) if learned.any() else (root, location)
-
-
 def _axes(mode: Expansion) -> np.ndarray:
     """Axes along which the prior's share of the precision is diagonal. Hyperparameters
     move that share, and a posterior is skewed mostly where it is large."""
-    objective = mode.objective
-    if not objective.prior.needs_warp and objective.design.n_predictors == 1:
+    objective, prior = mode.objective, mode.objective.prior
+    if not prior.needs_warp and objective.design.n_predictors == 1:
         return np.eye(len(mode.point))
-    image = _varying(mode)[0] @ mode.whitener.T
-    return np.linalg.eigh(image.T @ image)[1]
+    return hypers.axes(objective.prior_root @ mode.whitener.T, prior.parts())
 
 
 def _warp(approximation: Approximation) -> Warp:
-    prior, anchor, basis = approximation.prior, approximation.anchor, approximation.basis
-    root, location = _varying(approximation.mode)
-    image, bounded = root @ basis.T, is_bounded(prior.factors)
-    forms, limits = prior.forms[bounded], prior.factors[bounded]
-    warp = Warp(
-        prior.hypers,
-        prior.noise,
-        bool(prior.factors["learned"].any()),
-        np.square(image).sum(axis=0).clip(0, 1),
-        (root @ anchor - location) @ image,
-        forms @ basis.T,
-        forms @ anchor,
-        limits["lower"],
-        limits["upper"],
+    prior, anchor, basis = (
+        approximation.prior,
+        approximation.anchor,
+        approximation.basis,
     )
+    root, location = prior.gaussian()
+    image, parts, bounds = root @ basis.T, prior.parts(), None
+    if (bounded := is_bounded(prior.factors)).any():
+        forms, limits = prior.forms[bounded], prior.factors[bounded]
+        start = forms @ anchor
+        bounds = forms @ basis.T, limits["lower"] - start, limits["upper"] - start
+    pull = (parts * (root @ anchor - location)) @ image
+    warp = Warp(prior.hypers, prior.noise, parts @ image**2, pull, bounds)
     warp.centre[: warp.d] = -approximation.pull
     return warp

@@ -57,22 +57,55 @@ cdef class Columns:
     """Weighted statistics of a design's columns. NaN or infinity makes a mean NaN.
 
     `spread` is the standard deviation, or the range of a column with two values.
+    With no `workers`, X is CSR, and the time follows its stored entries.
     """
 
     cdef readonly object low, high, mean, sd, spread
 
     def __init__(self, Design design, workers):
-        cdef unsigned char[::1] room
-        cdef double total = 0, weight
-        cdef Py_ssize_t j
         pooled = np.zeros(design.n_columns, MOMENTS)
-        cdef unsigned char[::1] into = pooled.view(np.uint8)
-        for room, weight in workers.sweep(_scan_chunk, design):
-            for j in range(design.n_columns):
-                merge(<Moments*>&into[0] + j, total, (<Moments*>&room[0])[j], weight)
-            total += weight
+        if workers is None:
+            total = _scan_sparse(design, pooled.view(np.uint8))
+        else:
+            total = _scan(design, pooled.view(np.uint8), workers)
         self.low, self.high = pooled["low"], pooled["high"]
         self.mean = pooled["mean"].copy()
         self.sd = np.sqrt(pooled["squares"] / total)
         with np.errstate(invalid="ignore", over="ignore"):
             self.spread = np.where(pooled["many_valued"], self.sd, self.high - self.low)
+
+
+def _scan(Design design, unsigned char[::1] into, workers):
+    cdef unsigned char[::1] room
+    cdef double total = 0, weight
+    cdef Py_ssize_t j
+    for room, weight in workers.sweep(_scan_chunk, design):
+        for j in range(design.n_columns):
+            merge(<Moments*>&into[0] + j, total, (<Moments*>&room[0])[j], weight)
+        total += weight
+    return total
+
+
+def _scan_sparse(Design design, unsigned char[::1] into):
+    """Pool each stored entry in turn, and then each column's zeros together."""
+    cdef Moments* found = <Moments*>&into[0]
+    cdef const double* values = <const double*>design.entries
+    cdef double[::1] seen = np.zeros(design.n_columns)
+    cdef Py_ssize_t[::1] counts = np.zeros(design.n_columns, np.intp)
+    cdef double total = 0, weight, value
+    cdef Py_ssize_t i, j, k, row
+    with nogil:
+        for i in range(design.n_rows):
+            row = design.sources[i] if design.sources else i
+            weight = design.weights[i] if design.weights else 1
+            total += weight
+            for k in range(design.row_starts[row], design.row_starts[row + 1]):
+                j, value = design.columns[k], values[k]
+                merge(found + j, seen[j], Moments(value, value, value, 0, False), weight)
+                seen[j] += weight
+                counts[j] += 1
+        for j in range(design.n_columns):
+            if counts[j] < design.n_rows:
+                merge(found + j, seen[j], Moments(0, 0, 0, 0, False),
+                      max(total - seen[j], 0))
+    return total

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from .._kernels.base cimport Batch, Kernels, Likelihood
 
@@ -25,6 +25,9 @@ cdef class Design:
     cdef const char* entries
     cdef Py_ssize_t row_stride, column_stride
     cdef bint single
+    cdef const int32_t* columns  # of a sparse X, with where each row starts
+    cdef const int64_t* row_starts
+    cdef object structure
     cdef const double* outcomes
     cdef const double* weights
     cdef const double* offsets
@@ -35,6 +38,7 @@ cdef class Design:
 
     cdef void load_panel(self, const int64_t* rows, Block block,
                          Py_ssize_t at) noexcept nogil
+    cdef void scatter(self, const int64_t* rows, double* out) noexcept nogil
     cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil
     cdef void predict(self, Block block, const double* point,
                       double* out) noexcept nogil

@@ -6,11 +6,14 @@ from numpy.typing import ArrayLike
 from .._kernels import Likelihood
 
 class Design:
-    X: np.ndarray
+    X: Any
+    index: np.ndarray | None
     y: np.ndarray
     weight: np.ndarray | None
     offset: np.ndarray | None
     extra: np.ndarray | None
+    shift: np.ndarray
+    factor: np.ndarray
     intercept: bool
     n_rows: int
     n_columns: int
@@ -19,7 +22,7 @@ class Design:
     likelihood: Likelihood
     def __init__(
         self,
-        X: np.ndarray,
+        X: Any,
         y: ArrayLike | None,
         likelihood: Likelihood | None,
         weight: ArrayLike | None = None,

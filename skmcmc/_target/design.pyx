@@ -2,11 +2,12 @@
 
 cimport numpy as cnp
 from cython cimport floating
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from .._kernels.base cimport BLOCK, PANEL, Batch, Likelihood, padded, prefetch
 
 import numpy as np
+from scipy import sparse
 
 from .._kernels import KERNELS
 from .._kernels.base import aligned_zeros
@@ -72,10 +73,11 @@ cdef inline void copy_rows(
 cdef class Design:
     """Rows (1, (X[index] - shift) * factor), with their outcomes and weights.
 
-    X is aligned float32 or float64 in any layout, and is never copied. The leading 1
-    is there only with `intercept`. `y`, `weight` and `offset` have an entry for each
-    row that `index` picks; None means no outcomes, unit weights, no offset, or every
-    row. Passes hold the likelihood's own parameters at `extra`.
+    X is aligned float32 or float64 in any layout, or a float64 CSR matrix with no
+    repeated entries, and is never copied. The leading 1 is there only with
+    `intercept`. `y`, `weight` and `offset` have an entry for each row that `index`
+    picks; None means no outcomes, unit weights, no offset, or every row.
+    Passes hold the likelihood's own parameters at `extra`.
 
     A point has a coefficient for each column, for one predictor after another.
     """
@@ -92,14 +94,23 @@ cdef class Design:
         self.shift = np.zeros(X.shape[1]) if shift is None else shift
         self.factor = np.ones(X.shape[1]) if factor is None else factor
         self.intercept = intercept
-        self.n_rows = len(X if index is None else index)
+        self.n_rows = X.shape[0] if index is None else len(index)
         self.n_columns = X.shape[1] + intercept
         self.n_predictors = 1 if likelihood is None else likelihood.n_predictors
         self.n_parameters = self.n_predictors * self.n_columns
-        self.single = X.dtype == np.float32
-        self.row_stride = X.strides[0]
-        self.column_stride = X.strides[1] // X.itemsize
-        self.entries = <const char*>data(X)
+        if sparse.issparse(X):
+            self.structure = (
+                contiguous(X.data, np.float64), contiguous(X.indices, np.int32),
+                contiguous(X.indptr, np.int64),
+            )
+            self.entries = <const char*>data(self.structure[0])
+            self.columns = <const int32_t*>data(self.structure[1])
+            self.row_starts = <const int64_t*>data(self.structure[2])
+        else:
+            self.single = X.dtype == np.float32
+            self.row_stride = X.strides[0]
+            self.column_stride = X.strides[1] // X.itemsize
+            self.entries = <const char*>data(X)
         self.outcomes = <const double*>data(self.y)
         self.weights = <const double*>data(self.weight)
         self.offsets = <const double*>data(self.offset)
@@ -162,12 +173,28 @@ cdef class Design:
             for i in range(PANEL):
                 out[i] = 1.0
             out += PANEL
-        if self.single:
+        if self.row_starts:
+            self.scatter(rows, out)
+        elif self.single:
             copy_rows(<const float**>starts, self.column_stride, d, self.shifts,
                       self.factors, out)
         else:
             copy_rows(<const double**>starts, self.column_stride, d, self.shifts,
                       self.factors, out)
+
+    cdef void scatter(self, const int64_t* rows, double* out) noexcept nogil:
+        cdef const double* values = <const double*>self.entries
+        cdef Py_ssize_t i, j, k, row
+        cdef double zero
+        for j in range(self.n_columns - self.intercept):
+            zero = (0 - self.shifts[j]) * self.factors[j]
+            for i in range(PANEL):
+                out[j * PANEL + i] = zero
+        for i in range(PANEL):
+            row = self.sources[rows[i]] if self.sources else rows[i]
+            for k in range(self.row_starts[row], self.row_starts[row + 1]):
+                j = self.columns[k]
+                out[j * PANEL + i] = (values[k] - self.shifts[j]) * self.factors[j]
 
     cdef void load(self, Py_ssize_t first, Py_ssize_t n, Block block) noexcept nogil:
         """Load n consecutive rows. Padding repeats the last, with weight 0."""

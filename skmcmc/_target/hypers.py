@@ -9,6 +9,9 @@ from scipy.special import ndtr
 from .target import Target
 from .warp import KNOTS, Warp
 
+MAX_ROUNDS = 40
+# A round that moves the hyperparameters, and the coefficients in sds, less than this.
+SETTLED = 0.15, 1.0
 MAX_STEPS = 30
 NUDGE = 1e-4
 LONGEST_STEP = 2
@@ -22,7 +25,27 @@ FINE = 2 * np.sinh(np.linspace(-4, 4, 401))
 HOPELESS = 40
 
 
-def centre(target: Target, warp: Warp) -> None:
+def axes(image: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Axes along which the learned parts of the prior, or else all of it, are nearly
+    diagonal. `image` has each factor's root in whitened coordinates."""
+    if len(parts) > 1:  # unequal weights keep the scales apart
+        image = image * (np.arange(len(parts)) @ parts)[:, None]
+    return np.linalg.eigh(image.T @ image)[1]
+
+
+def search(target: Target, warp: Warp) -> tuple[np.ndarray, np.ndarray] | None:
+    """Centre the warp. If that moves it far, give the new centre's coefficients and
+    hyperparameters, about which a new one should be made."""
+    d, before = warp.d, warp.centre
+    _centre(target, warp)
+    moved = warp.centre - before
+    if np.abs(moved[d:]).max() < SETTLED[0] and moved[:d] @ moved[:d] < SETTLED[1]:
+        return None
+    (point,) = warp.points(np.zeros((1, len(moved))))
+    return point[:d], point[d:]
+
+
+def _centre(target: Target, warp: Warp) -> None:
     """Newton's method, with the coefficients following. The Hessian's columns for the
     hyperparameters come from differences."""
     d, n = warp.d, warp.n_hypers

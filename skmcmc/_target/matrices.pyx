@@ -29,7 +29,7 @@ cdef class Matrix:
     def __init__(self, matrix, dtype=np.float64):
         self.kernels, self.single = KERNELS, dtype == np.float32
         self.n_rows, self.n_columns = matrix.shape
-        if self.n_rows:
+        if self.n_rows and self.n_columns:
             self.storage = as_panels(matrix, dtype), as_panels(matrix.T, dtype)
             self.panels = cnp.PyArray_DATA(self.storage[0])
             self.transposed = cnp.PyArray_DATA(self.storage[1])
@@ -37,14 +37,14 @@ cdef class Matrix:
     cdef void add_image(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
                         double* out, Py_ssize_t out_stride) noexcept nogil:
         """out[k] += matrix @ x[k], for n vectors."""
-        if self.n_rows:
+        if self.n_rows and self.n_columns:
             self.kernels.add_products(self.panels, self.single, self.n_rows,
                                       self.n_columns, x, x_stride, n, out, out_stride)
 
     cdef void add_back(self, const double* x, Py_ssize_t x_stride, Py_ssize_t n,
                        double* out, Py_ssize_t out_stride) noexcept nogil:
         """The same with the transpose."""
-        if self.n_rows:
+        if self.n_rows and self.n_columns:
             self.kernels.add_products(self.transposed, self.single, self.n_columns,
                                       self.n_rows, x, x_stride, n, out, out_stride)
 

@@ -11,6 +11,7 @@ cdef class Penalty:
     cdef const Factor* factors
     cdef Py_ssize_t n_forms, size, d
     cdef readonly object forms
+    cdef bint direct
     cdef Matrix matrix
     cdef const double[::1] start
 

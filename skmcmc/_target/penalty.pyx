@@ -2,7 +2,9 @@
 
 cimport numpy as cnp
 from libc.math cimport copysign, exp, fabs, log, log1p, sqrt
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
+
+from .._kernels.short cimport add_scaled
 
 import numpy as np
 
@@ -61,15 +63,18 @@ def potentials(table, const double[:, ::1] values):
 cdef class Penalty:
     """Independent factors: first on start + forms @ x[:d], then on the rest of x.
 
-    Each has the Gaussian with its `precision`, centred `at`, taken away. The scale of
-    a `learned` one is multiplied by the last entry of x.
+    Each has the Gaussian with its `precision`, centred `at`, taken away. If one is
+    `learned`, its scale is multiplied by that entry of the rest, counting from 1.
+    With no `forms`, they are on x itself.
     """
 
     def __init__(self, table, forms, start):
         self.table, self.forms, self.start = np.ascontiguousarray(table), forms, start
         self.factors = <Factor*>cnp.PyArray_DATA(self.table)
-        self.size, self.matrix = len(table), Matrix(forms)
-        self.n_forms, self.d = forms.shape
+        self.size, self.n_forms = len(table), len(start)
+        self.direct, self.d = forms is None, len(start)
+        if forms is not None:
+            self.matrix, self.d = Matrix(forms), forms.shape[1]
 
     def hessian_bounds(self):
         """Its floor and excess, for normal, Student-t and flat factors."""
@@ -86,39 +91,50 @@ cdef class Penalty:
     cdef void add(self, const double* x, Py_ssize_t n_chains, double* work,
                   double* potential, double* force) noexcept nogil:
         """Add to the potential or to the force, whichever is not NULL. `work` holds
-        `size` doubles for each chain."""
+        `size` doubles for each chain, and for two more."""
         cdef Py_ssize_t n_rest = self.size - self.n_forms, stride = self.d + n_rest
-        cdef Py_ssize_t n_learned, j, k
+        cdef Py_ssize_t j, k
         cdef const Factor* factor
+        cdef const double* rest
         cdef double* values
-        cdef double learned, scale, u, gap, slope = 0, total, stretch
+        cdef double scale, u, gap, slope = 0, total
+        cdef double* counts = work + n_chains * self.size
+        cdef double* stretch = counts + n_rest
         for k in range(n_chains):
             values = work + k * self.size
             if self.n_forms:
-                memcpy(values, &self.start[0], self.n_forms * sizeof(double))
+                memcpy(values, x + k * stride if self.direct else &self.start[0],
+                       self.n_forms * sizeof(double))
             memcpy(values + self.n_forms, x + k * stride + self.d,
                    n_rest * sizeof(double))
-        self.matrix.add_image(x, stride, n_chains, work, self.size)
+        if not self.direct:
+            self.matrix.add_image(x, stride, n_chains, work, self.size)
 
         for k in range(n_chains):
-            values, learned = work + k * self.size, x[(k + 1) * stride - 1]
-            total = stretch = n_learned = 0
+            values, rest, total = work + k * self.size, x + k * stride + self.d, 0
+            memset(counts, 0, 2 * n_rest * sizeof(double))
             for j in range(self.size):
                 factor = self.factors + j
-                scale = factor.scale * learned if factor.learned else factor.scale
-                u, gap = (values[j] - factor.loc) / scale, values[j] - factor.at
+                scale = factor.scale
+                if factor.learned:
+                    scale *= rest[factor.learned - 1]
+                scale = 1 / scale
+                u, gap = (values[j] - factor.loc) * scale, values[j] - factor.at
                 total += standard(factor, u, &slope, potential != NULL)
                 total -= factor.precision * gap * gap / 2
-                values[j] = factor.precision * gap - slope / scale
+                values[j] = factor.precision * gap - slope * scale
                 if factor.learned:
-                    stretch += slope * u - 1
-                    n_learned += 1
-            if potential:
-                potential[k] += total + (n_learned * log(learned) if n_learned else 0)
-                continue
+                    stretch[factor.learned - 1] += slope * u
+                    counts[factor.learned - 1] += 1
             for j in range(n_rest):
-                force[k * stride + self.d + j] += values[self.n_forms + j]
-            if n_learned:
-                force[(k + 1) * stride - 1] += stretch / learned
-        if force:
+                if counts[j]:
+                    total += counts[j] * log(rest[j])
+                    values[self.n_forms + j] += (stretch[j] - counts[j]) / rest[j]
+            if potential:
+                potential[k] += total
+            elif self.direct:
+                add_scaled(force + k * stride, values, stride, 1)
+            else:
+                add_scaled(force + k * stride + self.d, values + self.n_forms, n_rest, 1)
+        if force and not self.direct:
             self.matrix.add_back(work, self.size, n_chains, force, stride)

@@ -1,6 +1,7 @@
 """A prior in standardised units, and the Gaussian that stands in for it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from .penalty import Kind, Penalty
 
 # A density of one value, from `lower` to `upper`; penalty.pxd has the same layout.
 # For a form, `at` and `precision` are the mean and precision of its stand-in.
+# `learned` counts from 1 to the hyperparameter that multiplies its scale, if any.
 # A hyperparameter is held `at` a value while the mode is sought. If positive, it is a
 # `power` (1 or -2) of a spread; a power of 0 marks a run of rising cutpoints.
 DEFAULTS = {"loc": 0, "scale": 1, "shape": 1, "lower": -np.inf, "upper": np.inf}
@@ -37,11 +39,12 @@ def is_bounded(table: np.ndarray) -> np.ndarray:
 class Prior:
     """Independent `factors` on forms @ coefficients, and on the `hypers`.
 
-    Those are the likelihood's own parameters, and then any learned scale. The data's
-    precision goes as 1 / (spread^2 + noise), with the first one's spread.
+    Those are the likelihood's own parameters, and then any learned scales. The data's
+    precision goes as 1 / (spread^2 + noise), with the first one's spread. On the
+    sparse route, `forms` is a sparse identity matrix.
     """
 
-    forms: np.ndarray
+    forms: Any
     factors: np.ndarray
     hypers: np.ndarray
     noise: float
@@ -67,7 +70,8 @@ class Prior:
         table, hypers = self.factors.copy(), self.hypers.copy()
         hypers["at"] = values
         if (learned := table["learned"] > 0).any():
-            table["precision"][learned] = (table["scale"][learned] * values[-1]) ** -2
+            scale = table["scale"][learned] * values[table["learned"][learned] - 1]
+            table["precision"][learned] = scale**-2
         return replace(self, factors=table, hypers=hypers)
 
     def stand_in(self) -> "Prior":
@@ -78,6 +82,11 @@ class Prior:
         normal = factors(len(table), Kind.NORMAL, scale=scale, **at)
         normal[table["learned"] > 0] = table[table["learned"] > 0]
         return replace(self, factors=normal)
+
+    def parts(self) -> np.ndarray:
+        """A row that picks out the fixed factors, and one for each learned scale's."""
+        learned = self.factors["learned"]
+        return learned == np.union1d(learned, 0)[:, None]
 
     def gaussian(self) -> tuple[np.ndarray, np.ndarray]:
         """The stand-in's potential is |root @ coefficients - location|^2 / 2."""

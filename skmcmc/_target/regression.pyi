@@ -1,12 +1,17 @@
-from .approximation import Approximation
+from numpy import ndarray
+
 from .light import LightRows
+from .penalty import Penalty
 from .rows import Rows
 from .target import Target
 
 class Regression(Target):
     def __init__(
         self,
-        approximation: Approximation,
+        origin: ndarray,
+        pull: ndarray,
+        curvature: ndarray,
+        penalty: Penalty | None,
         heavy: Rows,
         light: LightRows | None,
         guide: Rows,

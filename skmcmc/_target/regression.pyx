@@ -31,17 +31,19 @@ cdef class Regression(Target):
     far from N(0, I), and samplers see it only through a Warp.
     """
 
-    def __init__(self, approximation, Rows heavy, LightRows light, Rows guide):
-        self.pull, self.curvature, self.penalty = approximation.terms()
-        self.penalised = self.penalty is not None
-        self.n_dimensions = len(approximation.origin) + len(approximation.prior.hypers)
-        self.origin = approximation.origin
-        self.whitened, self.skewed = True, approximation.skewed
+    def __init__(self, origin, pull, curvature, Penalty penalty, Rows heavy,
+                 LightRows light, Rows guide):
+        self.origin, self.pull, self.curvature = origin, pull, curvature
+        self.penalty, self.penalised = penalty, penalty is not None
+        self.n_dimensions, self.whitened = len(origin), True
+        if self.penalised:
+            self.n_dimensions += penalty.size - penalty.n_forms
+        self.row_length = heavy.row_length
         self.heavy, self.light, self.guide = heavy, light, guide
         self.n_exact_rows, self.n_guide_rows = heavy.n_rows, guide.n_rows
 
     cpdef Py_ssize_t work_size(self, Py_ssize_t n_chains):
-        return self.heavy.work_size(n_chains) + 2 * n_chains * self.n_dimensions
+        return self.heavy.work_size(n_chains) + (n_chains + 2) * self.n_dimensions
 
     cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
                         double* out) noexcept nogil:
@@ -122,16 +124,17 @@ cdef class Regression(Target):
 
     def costs(self):
         d, n_rows = self.n_dimensions, self.n_exact_rows
-        likelihood = self.heavy.likelihood
-        n_maps = (likelihood.n_predictors > 1) + self.penalised
-        test = n_rows * costs.heavy_row(d) + n_maps * costs.product(d)
+        length, maps = self.row_length, self.heavy.mixer is not None
+        if self.penalised and not self.penalty.direct:
+            maps += 1
+        test = n_rows * costs.heavy_row(length) + maps * costs.product(d)
         if self.light is not None:
             n_rows += self.light.n_rows
             test += self.light.total * d**1.5 / 4 * costs.light_row(d)
-        row = costs.guide_row(d, likelihood.has_rough_slopes)
+        row = costs.guide_row(length, self.guide.set.single)
         return (
-            test + costs.draw(n_rows, d),
-            costs.step(d) + self.n_guide_rows * row + 2 * n_maps * costs.product(d),
+            test + costs.draw(n_rows, min(d, length)),
+            costs.step(d) + self.n_guide_rows * row + 2 * maps * costs.product(d),
         )
 
 

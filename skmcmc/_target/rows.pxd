@@ -5,7 +5,7 @@ from .matrices cimport Matrix
 cdef class Rows:
     cdef readonly object panels, weight, quadratic
     cdef object storage, blocks
-    cdef readonly Py_ssize_t n_rows
+    cdef readonly Py_ssize_t n_rows, row_length
     cdef Py_ssize_t n_parameters
     cdef RowSet set
     cdef Likelihood likelihood

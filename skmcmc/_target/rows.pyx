@@ -41,7 +41,7 @@ cdef class Rows:
 
     def __init__(self, Design design, approximation, dtype, workers):
         cdef Py_ssize_t n = design.n_rows, m = design.n_predictors, d = design.n_columns
-        self.n_rows, self.n_parameters = n, m * d
+        self.n_rows, self.n_parameters, self.row_length = n, m * d, m * d
         self.likelihood, self.kernels = design.likelihood, design.kernels
         basis, origin = approximation.contrasts(), approximation.origin
         if m > 1:

@@ -82,7 +82,9 @@ def assemble(
     if guided and (rough or exact is not approximation.guide):
         dtype = np.float32 if rough else np.float64
         guide = Rows(approximation.guide, approximation, dtype, workers)
-    regression = Regression(approximation, heavy, light, guide)
+    terms = approximation.terms()
+    regression = Regression(approximation.origin, *terms, heavy, light, guide)
+    regression.skewed = approximation.skewed
     return Warped(regression, approximation.warp) if approximation.warp else regression
 
 

@@ -20,7 +20,7 @@ cdef class Probe:
 
 
 cdef class Target:
-    cdef readonly Py_ssize_t n_dimensions, n_exact_rows, n_guide_rows
+    cdef readonly Py_ssize_t n_dimensions, n_exact_rows, n_guide_rows, row_length
     cdef readonly const double[::1] origin
     cdef readonly LightRows light
     cdef public bint whitened, skewed

@@ -12,6 +12,7 @@ class Target:
     starts: ndarray | None
     light: LightRows | None
     n_exact_rows: int
+    row_length: int
     error: BaseException | None
     def evaluate(self, points: ndarray, gradients: bool) -> ndarray: ...
     def hessian_bounds(self) -> tuple[Symmetric, Symmetric]: ...

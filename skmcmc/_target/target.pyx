@@ -16,6 +16,7 @@ cdef class Target:
     frame: the map from x to the user's parameters.
     starts: a point for each chain, or None to start from N(0, I).
     n_exact_rows, n_guide_rows: what `potential` and `force` read.
+    row_length: the entries of a dense row that would cost as much as one of those.
     """
 
     cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,

@@ -5,6 +5,11 @@ from .target import Target
 
 KNOTS: ndarray
 
+class Arrow:
+    def __init__(
+        self, anchor: ndarray, scale: ndarray, border: ndarray, columns: ndarray
+    ) -> None: ...
+
 class Warp:
     d: int
     n_hypers: int
@@ -15,13 +20,10 @@ class Warp:
         self,
         hypers: ndarray,
         noise: float,
-        learned: bool,
         share: ndarray,
         pull: ndarray,
-        forms: ndarray,
-        start: ndarray,
-        lower: ndarray,
-        upper: ndarray,
+        bounds: tuple[ndarray, ndarray, ndarray] | None = None,
+        arrow: Arrow | None = None,
     ) -> None: ...
     def reframe(self, centre: ndarray, scale: ndarray, mix: ndarray) -> None: ...
     def set_curve(self, i: int, middle: float, log_slopes: ndarray) -> None: ...

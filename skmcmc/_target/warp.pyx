@@ -6,7 +6,8 @@ docs/methods.md has the formulas. From a sampler's x to a Regression's:
    coefficients lean on them;
 2. each hyperparameter from the real line to its range;
 3. the coefficients' centre and scale, given those, which undoes a funnel;
-4. each bounded form squashed into its bounds.
+4. each bounded form squashed into its bounds;
+5. where the Regression is not whitened itself, an Arrow.
 """
 
 cimport numpy as cnp
@@ -79,12 +80,42 @@ cdef inline double squash(
     return t + lift - drop
 
 
+cdef class Arrow:
+    """anchor + scale * z + columns @ z[border]: diagonal, but for a few columns."""
+
+    cdef const double[::1] anchor, scale
+    cdef const Py_ssize_t[::1] border
+    cdef Matrix columns
+
+    def __init__(self, anchor, scale, border, columns):
+        self.anchor, self.scale, self.border = anchor, scale, border
+        self.columns = Matrix(columns)
+
+    cdef void forward(self, double* z, double* work) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.border.shape[0]):
+            work[j] = z[self.border[j]]
+        for j in range(self.scale.shape[0]):
+            z[j] = self.anchor[j] + self.scale[j] * z[j]
+        self.columns.add_image(work, 0, 1, z, 0)
+
+    cdef void backward(self, double* descent, double* work) noexcept nogil:
+        cdef Py_ssize_t j
+        memset(work, 0, self.border.shape[0] * sizeof(double))
+        self.columns.add_back(descent, 0, 1, work, 0)
+        for j in range(self.scale.shape[0]):
+            descent[j] *= self.scale[j]
+        for j in range(self.border.shape[0]):
+            descent[self.border[j]] += work[j]
+
+
 cdef class Warp:
     """`hypers` are records of prior.FACTOR.
 
-    In the Regression's coordinates the coefficients are nearly N(0, I) with the
-    hyperparameters `at` their values. A `share` of that precision, and a gradient of
-    `pull`, are the prior's. Bounded forms are start + forms @ coefficients.
+    After step 4 the coefficients are nearly N(0, I) with the hyperparameters `at` their
+    values. `share` and `pull` have a row for the fixed prior, and one for that under
+    each learned scale: its share of that precision, and its gradient. `bounds` has
+    the bounded forms, as rows, and their least and greatest values.
     """
 
     cdef readonly object centre, scale, mix
@@ -92,37 +123,41 @@ cdef class Warp:
     cdef object table, limits
     cdef const Factor* hypers
     cdef const Bound* bounds
-    cdef const double[::1] centres, scales, share, pull
-    cdef const double[:, ::1] mixes
+    cdef const double[::1] centres, scales
+    cdef const double[:, ::1] mixes, share, pull
     cdef Matrix forms, moves
+    cdef Arrow arrow
     cdef readonly Py_ssize_t d, n_hypers
-    cdef Py_ssize_t n_bounds, size, state_size
-    cdef bint learned, noisy
+    cdef Py_ssize_t n_bounds, n_scales, size, state_size
+    cdef bint noisy, arrowed
     cdef double noise
 
-    def __init__(self, hypers, double noise, bint learned, share, pull, forms, start,
-                 lower, upper):
+    def __init__(self, hypers, double noise, share, pull, bounds=None, Arrow arrow=None):
         self.table = np.ascontiguousarray(hypers)
         self.hypers = <Factor*>cnp.PyArray_DATA(self.table)
-        self.d, self.n_hypers, self.n_bounds = len(share), len(hypers), len(forms)
-        self.size = self.d + self.n_hypers
-        self.state_size = 2 * self.d + 7 * self.n_hypers + 3 * self.n_bounds + 2
-        self.noise, self.noisy, self.learned = noise, noise < INFINITY, learned
-        self.share, self.pull = share, pull
-        self.set_bounds(forms, start, lower, upper)
+        self.n_scales, self.d = len(share) - 1, share.shape[1]
+        self.n_hypers, self.size = len(hypers), self.d + len(hypers)
+        self.noise, self.noisy = noise, noise < INFINITY
+        self.arrow, self.arrowed = arrow, arrow is not None
+        # From here on, the first row is the data's: what the prior leaves.
+        share = share / np.maximum(share.sum(axis=0), 1)
+        self.share = np.vstack([np.maximum(1 - share.sum(axis=0), 0), share])
+        self.pull = np.vstack([-pull.sum(axis=0), pull])
+        if bounds is not None:
+            self.set_bounds(bounds[0], bounds[1], bounds[2])
+        self.state_size = 3 * self.size + 8 * self.n_hypers + 3 * self.n_bounds + 2
         self.curves = np.tile([KNOTS, 0 * KNOTS], (self.n_hypers, 1, 1))
         self.reframe(
             np.concatenate([np.zeros(self.d), self.unconstrained()]), np.ones(self.d),
             np.eye(self.size, self.n_hypers, -self.d),
         )
 
-    cdef set_bounds(self, forms, start, lower, upper):
+    cdef set_bounds(self, forms, lower, upper):
         """Each form keeps its value, if that is inside, and its scale at the centre."""
         width = np.linalg.norm(forms, axis=1)
-        forms = forms / width[:, None]
-        self.forms = Matrix(forms)
-        self.moves = Matrix(np.linalg.pinv(forms) if len(forms) else forms.T)
-        lower, upper = (lower - start) / width, (upper - start) / width
+        forms, lower, upper = forms / width[:, None], lower / width, upper / width
+        self.forms, self.moves = Matrix(forms), Matrix(np.linalg.pinv(forms))
+        self.n_bounds = len(forms)
         margin = np.minimum(0.5, (upper - lower) / 3)
         value = np.clip(0, lower + margin, upper - margin)
         below, above = -np.expm1(lower - value), -np.expm1(value - upper)
@@ -191,7 +226,7 @@ cdef class Warp:
                         double* state) noexcept nogil:
         """Map x, keep what `backward` needs, and return the log Jacobian."""
         cdef Py_ssize_t d = self.d, n = self.n_hypers, j
-        cdef Stretch* stretches = <Stretch*>(state + 2 * d + 2)
+        cdef Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + n)
         cdef double total = 0
         for j in range(n):
@@ -204,10 +239,12 @@ cdef class Warp:
         for j in range(self.size if n else 0):
             out[j] += dot(&self.mixes[j, 0], curved, n)
         total += self.constrain(out + d, stretches)
-        if self.noisy or self.learned:
+        if self.noisy or self.n_scales:
             total += self.rescale(out, stretches, state)
         if self.n_bounds:
             total += self.confine(out, curved + 3 * n)
+        if self.arrowed:
+            self.arrow.forward(out, state + 2 * d)
         return total
 
     cdef double constrain(self, double* values, Stretch* out) noexcept nogil:
@@ -246,22 +283,27 @@ cdef class Warp:
                         double* state) noexcept nogil:
         """The data's precision goes as 1 / (spread^2 + noise), with the first
         hyperparameter's spread, and a learned prior's as 1 / scale^2."""
-        cdef Py_ssize_t d = self.d, last = self.n_hypers - 1, j
-        cdef const double* share = &self.share[0]
-        cdef const double* pull = &self.pull[0]
+        cdef Py_ssize_t d = self.d, first = self.n_hypers - self.n_scales, j, k
         cdef double* sd = state + d
-        cdef double data = 1, prior = 1, total = 0, product = 1
+        cdef double* shift = state + 2 * d
+        cdef double* weights = state + 3 * d
+        cdef double total = 0, product = 1
+        weights[0] = weights[1] = 1
         if self.noisy:
-            data = (spread_of(self.hypers, self.hypers.at) ** 2 + self.noise) / (
+            weights[0] = (spread_of(self.hypers, self.hypers.at) ** 2 + self.noise) / (
                 stretches.spread ** 2 + self.noise
             )
-        if self.learned:
-            prior = (self.hypers[last].at / stretches[last].spread) ** 2
-        state[2 * d], state[2 * d + 1] = data, prior
+        for k in range(first, self.n_hypers):
+            weights[2 + k - first] = (self.hypers[k].at / stretches[k].spread) ** 2
+        memset(sd, 0, 2 * d * sizeof(double))
+        for k in range(self.n_scales + 2):
+            add_scaled(sd, &self.share[k, 0], d, weights[k])
+            add_scaled(shift, &self.pull[k, 0], d, -weights[k])
         for j in range(d):
-            sd[j] = 1 / sqrt(data * (1 - share[j]) + prior * share[j])
-            state[j] = z[j]
-            z[j] = (z[j] + (data - prior) * pull[j] * sd[j]) * sd[j]
+            sd[j] = 1 / sqrt(sd[j])
+            # Kept for `unscale`: half way from the conditional mean to z.
+            state[j] = (0.5 * z[j] + shift[j] * sd[j]) * sd[j]
+            z[j] = (z[j] + shift[j] * sd[j]) * sd[j]
         for j in range(d):
             product *= sd[j]
             if not 1e-100 < product < 1e100:
@@ -287,10 +329,12 @@ cdef class Warp:
     cdef void backward(self, double* descent, double* state, double* out) noexcept nogil:
         """From minus the Regression's gradient, which is consumed, to that in x."""
         cdef Py_ssize_t d = self.d, n = self.n_bounds, last = self.n_hypers - 1, i, j
-        cdef const Stretch* stretches = <Stretch*>(state + 2 * d + 2)
+        cdef const Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + self.n_hypers)
         cdef double* walls = curved + 3 * self.n_hypers
         cdef double* hyper = descent + d
+        if self.arrowed:
+            self.arrow.backward(descent, state + 2 * d)
         if n:
             memset(walls, 0, n * sizeof(double))
             self.moves.add_back(descent, 0, 1, walls, 0)
@@ -301,7 +345,7 @@ cdef class Warp:
             if i and self.hypers[i].power == 0:
                 hyper[i - 1] += hyper[i]
             hyper[i] = hyper[i] * stretches[i].slope + stretches[i].bend
-        if self.noisy or self.learned:
+        if self.noisy or self.n_scales:
             self.unscale(descent, stretches, state)
         for j in range(d):
             out[j] = self.scales[j] * descent[j]
@@ -313,26 +357,26 @@ cdef class Warp:
             out[d + i] += curved[2 * self.n_hypers + i]
 
     cdef void unscale(self, double* descent, const Stretch* stretches,
-                      const double* state) noexcept nogil:
-        cdef Py_ssize_t d = self.d, last = self.n_hypers - 1, j
-        cdef double data = state[2 * d], prior = state[2 * d + 1]
-        cdef double by_data = 0, by_prior = 0, sd, shift, squeeze
+                      double* state) noexcept nogil:
+        cdef Py_ssize_t d = self.d, first = self.n_hypers - self.n_scales, j, k
+        cdef const double* sd = state + d
+        cdef const double* weights = state + 3 * d
+        cdef double* by_pull = state + 2 * d
+        cdef double* by_share = state
+        cdef double change, spread
         for j in range(d):
-            sd = state[d + j]
-            descent[j] *= sd
-            shift = descent[j] * self.pull[j] * sd
-            squeeze = sd * sd * (
-                (data - prior) * shift + (descent[j] * state[j] + 1) / 2
-            )
-            by_data += shift - (1 - self.share[j]) * squeeze
-            by_prior -= shift + self.share[j] * squeeze
-        if self.noisy:
-            descent[d] -= by_data * 2 * data * stretches.spread * (
-                stretches.spread_slope / (stretches.spread ** 2 + self.noise)
-            )
-        if self.learned:
-            descent[d + last] -= by_prior * 2 * prior * (
-                stretches[last].spread_slope / stretches[last].spread
+            by_pull[j] = descent[j] * sd[j] * sd[j]
+            by_share[j] = by_pull[j] * state[j] + 0.5 * sd[j] * sd[j]
+            descent[j] *= sd[j]
+        for k in range(self.n_scales + 2):
+            if k == 1 or (k == 0 and not self.noisy):
+                continue
+            j = first + k - 2 if k else 0
+            change = dot(by_pull, &self.pull[k, 0], d)
+            change += dot(by_share, &self.share[k, 0], d)
+            spread = stretches[j].spread
+            descent[d + j] += change * 2 * weights[k] * stretches[j].spread_slope / (
+                spread if k else spread + self.noise / spread
             )
 
 
@@ -358,6 +402,7 @@ cdef class Warped(Target):
         self.n_dimensions, self.origin = warp.size, np.zeros(warp.size)
         self.n_exact_rows, self.n_guide_rows = inner.n_exact_rows, inner.n_guide_rows
         self.whitened, self.skewed = True, inner.skewed
+        self.row_length = inner.row_length
 
     cdef inline Py_ssize_t own_size(self, Py_ssize_t n_chains) noexcept nogil:
         return padded(n_chains * (2 * self.warp.size + self.warp.state_size))

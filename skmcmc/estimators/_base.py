@@ -8,24 +8,28 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch, Tags, check_array, column_or_1d
+from sklearn.utils import Bunch, Tags, check_array, check_X_y, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
 from .._chains import Plan
 from .._checks import Seed, check_flag, check_number, column_index, seed_sequence
+from .._target.columns import Columns
 from .._target.design import Design
 from ..posterior.diagnostics import warn_unless_converged
 from ..posterior.summary import Summary, summarise
+from ..predictive._effects import Indicator
 from ..priors import Prior
 from ..priors._simulate import simulate
-from ..priors._units import Priors
+from ..priors._units import Priors, Roles
 from ..samplers import Sampler
-from . import _docs, _inputs, _layout
+from . import _docs, _groups, _inputs, _layout
 from ._fingerprint import fingerprint, matches
-from ._fitting import Fitted, Fitting, Problem
+from ._fitting import Fitted, Fitting
 from ._model import Model, Observed
+from ._problem import Problem
 
 PICKLE_FORMAT = 2
 # What new rows may stay as; any other type is converted to the first.
@@ -42,6 +46,8 @@ class BayesianGLM(BaseEstimator, ABC):
     prior: Prior | None = None
     center_intercept: bool = True
     offset_column: str | int | None = None
+    group_columns: Sequence[str | int] | str | int | None = None
+    group_scale_prior: Prior | float | None = None
     n_chains: int = 4
     n_draws: int = 1000
     min_ess: float | None = 400
@@ -89,7 +95,9 @@ class BayesianGLM(BaseEstimator, ABC):
             job = partial(fitting.run, problem)
             fitted = _workers.run(job, self.n_jobs, bool(self.verbose))
             self._store(problem, fitted)
-            warn_unless_converged(self.diagnostics_, fitted.run.worst, "a narrower prior", stacklevel=3)
+            warn_unless_converged(
+                self.diagnostics_, fitted.run.worst, "a narrower prior", stacklevel=3
+            )
         except BaseException:
             self.__dict__ = before
             raise
@@ -114,49 +122,76 @@ class BayesianGLM(BaseEstimator, ABC):
     def _problem(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> Problem:
-        X, y = _inputs.read(self, X, y, reset=reset)
-        X, names = _inputs.dense(X), self._feature_names()
-        weight = _inputs.check_weights(sample_weight, len(X))
-        observed, rows = Observed(self._encode(np.asarray(y), reset), weight, None), None
-        column = self.offset_column
-        if column is not None:
-            column = column_index(column, names, "offset_column")
-            observed.offset = _inputs.read_offset(X, column, names)
+        columns: list[int] = []
+        if self.group_columns is None or not np.size(self.group_columns):
+            (X, y), labels = _inputs.read(self, X, y, reset=reset), []
+        else:
+            X = _groups.check_names(self, X, reset)
+            columns = _groups.find_columns(self.group_columns, self._feature_names())
+            X, labels = _groups.separate(X, columns, self._feature_names())
+            X, y = check_X_y(X, y, "csr", ensure_all_finite=False, estimator=self)
+        X, roles = _inputs.readable(X), Roles(self._feature_names())
+        weight = _inputs.check_weights(sample_weight, X.shape[0])
+        observed, rows = (
+            Observed(self._encode(np.asarray(y), reset), weight, None),
+            None,
+        )
+        if self.offset_column is not None:
+            roles.offset = column_index(
+                self.offset_column, roles.names, "offset_column"
+            )
+            if roles.offset in columns:
+                raise ValueError("offset_column cannot be one of group_columns.")
+            observed.offset = _inputs.read_offset(X, roles.offset, roles.names)
         if weight is not None and not weight.all():
             _inputs.check_values(X, self._feature_names)
             rows = np.flatnonzero(weight)
             offset = None if observed.offset is None else observed.offset[rows]
             observed = Observed(observed.y[rows], weight[rows], offset)
-        model = self._model(observed)
-        _inputs.check_size(X.shape[1], model.likelihood.n_predictors)
+            labels = [values[rows] for values in labels]
+
+        found = [np.unique(values, return_inverse=True) for values in labels]
+        groups = {j: levels for j, (levels, _) in zip(columns, found, strict=True)}
+        roles.groups = {j: len(levels) for j, levels in groups.items()}
+        if reset:
+            self.groups_ = {roles.names[j]: levels for j, levels in groups.items()}
+        model, codes = self._model(observed), [codes for _, codes in found]
         design = Design(
             X, model.y, model.likelihood, observed.weight, rows, offset=model.offset
         )
-        return Problem(design, observed.y, model, self._priors(), names, column)
+        return Problem(design, observed.y, model, self._priors(), roles, codes)
 
     def _store(self, problem: Problem, fitted: Fitted) -> None:
         for name in [*getattr(self, "posterior_", ()), "paths"]:
             self.__dict__.pop(f"{name}_", None)
-        run, n_predictors = fitted.run, problem.design.n_predictors
-        self.posterior_ = _layout.split(run.draws, fitted.units, n_predictors)
-        means = _layout.split(run.draws.mean(axis=(0, 1)), fitted.units, n_predictors)
+        run = fitted.run
+        self.posterior_ = _layout.split(run.draws, fitted.units)
+        means = _layout.split(run.draws.mean(axis=(0, 1)), fitted.units)
         for name in means.keys() & {"size", "shape"}:  # which may have no mean
             means[name] = np.median(self.posterior_[name])
         for name, mean in self._shaped(means).items():
             setattr(self, f"{name}_", mean)
         self.sampler_, self.diagnostics_ = run.sampler, run.diagnostics
-        self.diagnostics_.parameters, _ = _layout.join(
-            self.posterior_, problem.priors.fit_intercept, problem.names, self._levels()
+        self.diagnostics_.parameters, _ = self._join(
+            problem.priors.fit_intercept, problem.roles.names
         )
         if run.paths:
             self.paths_ = run.paths
         self._mode = fitted.mode
-        self._fingerprint = fingerprint(problem.design, problem.y, fitted.columns)
+        self._fingerprint = fingerprint(problem, fitted.columns)
         self._prepare_prediction()
+
+    def _join(
+        self, with_intercept: bool, features: Sequence[str]
+    ) -> tuple[list[str], list[np.ndarray]]:
+        named, classes = self.posterior_, self._levels()
+        return _layout.join(named, with_intercept, features, classes, self.groups_)
 
     def _shaped(self, means: _layout.Draws) -> dict[str, Any]:
         """Posterior means, shaped as scikit-learn's matching estimator has them."""
-        return {name: mean if mean.ndim else float(mean) for name, mean in means.items()}
+        return {
+            name: mean if mean.ndim else float(mean) for name, mean in means.items()
+        }
 
     def _levels(self) -> Sequence:
         """The classes that parameters are named for."""
@@ -167,12 +202,18 @@ class BayesianGLM(BaseEstimator, ABC):
             return self.feature_names_in_.tolist()
         return [f"x{j}" for j in range(self.n_features_in_)]
 
-    def _rows(self, X: Any) -> Any:
-        """New rows, checked: an array of any numeric type, or a CSR matrix."""
+    def _rows(self, X: Any) -> tuple[Any, list[Indicator]]:
+        """New rows, checked: an array of any numeric type, or a CSR matrix. With
+        groups, indicators follow its columns, and the list says what they are for."""
         check_is_fitted(self, "n_features_in_")
-        X = _inputs.read(self, X, reset=False, dtype=NUMERIC, accept_sparse="csr")
+        if not self.groups_:
+            X = _inputs.read(self, X, reset=False, dtype=NUMERIC, accept_sparse="csr")
+            _inputs.check_values(X, self._feature_names)
+            return X, []
+        X, names = _groups.check_names(self, X, reset=False), self._feature_names()
+        X, labels = _groups.separate(X, list(map(names.index, self.groups_)), names)
         _inputs.check_values(X, self._feature_names)
-        return X
+        return _groups.with_indicators(X, labels, list(self.groups_.values()))
 
     def _outcomes(self, y: ArrayLike) -> np.ndarray:
         y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
@@ -189,13 +230,16 @@ class BayesianGLM(BaseEstimator, ABC):
                 "they cannot be recognised. Fit it again."
             )
         problem = self._problem(X, y, sample_weight, reset=False)
-        columns, _ = _workers.run(problem.standardise, self.n_jobs)
-        if not matches(self._fingerprint, fingerprint(problem.design, problem.y, columns)):
+        if not matches(self._fingerprint, fingerprint(problem, self._scan(problem))):
             raise ValueError(
                 "These are not the training data: pass the X, y and sample_weight "
                 "that `fit` was given, in the same order."
             )
-        return _inputs.check_weights(sample_weight, len(problem.design.X))
+        return _inputs.check_weights(sample_weight, problem.design.X.shape[0])
+
+    def _scan(self, problem: Problem) -> Columns:
+        as_sparse = sparse.issparse(problem.design.X)
+        return _workers.run(partial(problem.scan, as_sparse=as_sparse), self.n_jobs)
 
     def _sample_prior(
         self,
@@ -206,9 +250,8 @@ class BayesianGLM(BaseEstimator, ABC):
         rng: np.random.Generator,
     ) -> _layout.Draws:
         problem = self._problem(X, y, sample_weight, reset=True)
-        _, units = _workers.run(problem.standardise, self.n_jobs)
-        draws = simulate(units, n_samples, rng)
-        return _layout.split(draws, units, problem.design.n_predictors)
+        units = problem.standardise(self._scan(problem), dense=False)
+        return _layout.split(simulate(units, n_samples, rng), units)
 
     def sample_posterior(
         self, n_samples: int | None = None, random_state: Seed = None
@@ -252,9 +295,9 @@ class BayesianGLM(BaseEstimator, ABC):
         """
         check_is_fitted(self)
         features = self._column_names(feature_names)
-        names, blocks = _layout.join(self.posterior_, False, features, self._levels())
+        names, blocks = self._join(False, features)
         if len(names) < len(self.diagnostics_.parameters):
-            names, blocks = _layout.join(self.posterior_, True, features, self._levels())
+            names, blocks = self._join(True, features)
         label = self.sampler_._label()
         return summarise(names, np.dstack(blocks), self.diagnostics_, label, level)
 
@@ -273,7 +316,10 @@ class BayesianGLM(BaseEstimator, ABC):
                 f"up to {PICKLE_FORMAT}. Upgrade skmcmc."
             )
         if found < 2:
-            state |= {"offset_column": None, "verbose": 0, "_fingerprint": None}
+            added = "offset_column", "group_columns", "group_scale_prior"
+            state |= dict.fromkeys(added) | {"verbose": 0}
+            if "posterior_" in state:
+                state |= {"groups_": {}, "_fingerprint": None}
         super().__setstate__(state)
         if "posterior_" in state:
             self.diagnostics_ = Bunch(**state["diagnostics_"])
@@ -293,4 +339,5 @@ class WithIntercept(BayesianGLM):
     def _priors(self) -> Priors:
         check_flag(self.fit_intercept, "fit_intercept")
         fitted, centred = bool(self.fit_intercept), bool(self.center_intercept)
-        return Priors(self.prior, self.intercept_prior, fitted, centred, fitted)
+        given = self.prior, self.intercept_prior, self.group_scale_prior
+        return Priors(*given, fitted, centred, fitted)

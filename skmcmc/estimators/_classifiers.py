@@ -156,7 +156,9 @@ class BayesianOrdinalRegression(ClassifierMethods, ClassifierMixin, BayesianGLM)
             self.order_ = np.array(self.order)
             self.classes_ = find_classes(y, self.order, "order")
             if self.order_.shape != self.classes_.shape:
-                raise ValueError(f"order must list each class once, not {self.order!r}.")
+                raise ValueError(
+                    f"order must list each class once, not {self.order!r}."
+                )
             if self.classes is not None and not np.array_equal(
                 np.unique(self.classes), self.classes_
             ):
@@ -167,7 +169,8 @@ class BayesianOrdinalRegression(ClassifierMethods, ClassifierMixin, BayesianGLM)
         return self.order_.tolist()
 
     def _priors(self) -> Priors:
-        return Priors(self.prior, None, False, False, bool(self.center_intercept))
+        centred = bool(self.center_intercept)
+        return Priors(self.prior, None, self.group_scale_prior, False, centred, True)
 
     def _model(self, observed: Observed) -> Model:
         ranks = np.argsort(self.order_)[observed.y]

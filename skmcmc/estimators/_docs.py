@@ -16,6 +16,11 @@ PARAMETERS = """sampler : str or Sampler, default="auto"
         means, or at 0.
     offset_column : str or int, default=None
         A column of X that enters with coefficient 1, such as log exposure.
+    group_columns : list of str or int, default=None
+        Columns of X that hold group labels, which may be text. Each level gets its own
+        intercept, and each column a learned scale for them.
+    group_scale_prior : Prior or float, default=None
+        For those scales; a number fixes them. None is exponential.
     n_chains : int, default=4
     n_draws : int, default=1000
         Draws stored for each chain.
@@ -46,6 +51,8 @@ ATTRIBUTES = """coef_, intercept_ : array or float
     diagnostics_ : Bunch
         `ess_bulk`, `ess_tail` and `r_hat` for each of `parameters`; `converged`; and
         the work done.
+    groups_ : dict
+        Each group column's sorted levels, in the order of ``"group_intercept"``.
     sampler_ : Sampler
         The sampler that ran, with its tuned settings.
     paths_ : list of Path

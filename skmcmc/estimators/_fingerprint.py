@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._target.columns import Columns
-from .._target.design import Design
+from ._problem import Problem
 
 PERIOD = 251
 PATTERN = np.cos(np.arange(PERIOD))
@@ -16,17 +16,23 @@ def _digest(values: np.ndarray) -> np.ndarray:
     return PATTERN @ folded + PATTERN[: len(values) - whole] @ values[whole:]
 
 
-def fingerprint(design: Design, y: np.ndarray, columns: Columns) -> np.ndarray:
+def fingerprint(problem: Problem, columns: Columns) -> np.ndarray:
     """A row of values, and a row of how far rounding upstream could move each."""
-    rows = design.X[:: len(design.X) // PERIOD + 1] - columns.mean
+    design, y = problem.design, problem.y
+    rows = design.X[:: design.X.shape[0] // PERIOD + 1]
+    pattern = PATTERN[: rows.shape[0]] / 10
     weight = np.ones(1) if design.weight is None else design.weight
     own = np.array([design.n_rows, _digest(y), y.sum(), _digest(weight)])
     size = np.array([0, *[len(y) * float(max(y.max(), -float(y.min())))] * 2, own[3]])
+    groups = np.array([_digest(code) for code in problem.codes])
     slack = 1e-5 * columns.sd + 1e-12 * np.abs(columns.mean)
+    sample = pattern @ rows - pattern.sum() * columns.mean
     return np.array(
         [
-            np.concatenate([own, columns.mean, columns.sd, _digest(rows) / 10]),
-            np.concatenate([1e-13 * np.abs(size), slack, slack, slack]),
+            np.concatenate([own, columns.mean, columns.sd, sample, groups]),
+            np.concatenate(
+                [1e-13 * np.abs(size), *[slack] * 3, 1e-9 * (1 + np.abs(groups))]
+            ),
         ]
     )
 

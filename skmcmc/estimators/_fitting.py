@@ -5,54 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._chains import Plan, Run, collect
-from .._kernels import build
 from .._progress import Stage
-from .._target.anchor import find_anchor
-from .._target.approximation import Approximation
 from .._target.columns import Columns
-from .._target.design import Design
-from .._target.frame import BentFrame, Frame
 from .._target.penalty import Kind
-from .._target.split import build_target
-from .._target.squares import compress
+from .._target.prior import is_bounded
 from .._workers import Workers
-from ..priors._units import Priors, Units, standardise
+from ..priors._units import Units
 from ..samplers import HMC, NUTS, SAMPLERS, Sampler
 from ..samplers._chains import Chains
 from ..samplers._ensemble import Ensemble
-from ..samplers._pilot import settle
-from ._inputs import check_columns
-from ._model import Model
+from . import _routes
+from ._problem import Problem
 
-FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
-MAX_WARM_START = 1e6  # standardised; a mode further off came from other data
 LEAST_HMC_ACCEPTANCE = 0.3
 N_WARMUP = 20  # draws; chains start from a Gaussian that is already close
 
 
 @dataclass
-class Problem:
-    """A model of some rows, in the user's units, and its priors."""
-
-    design: Design
-    y: np.ndarray  # before the model has rescaled it
-    model: Model
-    priors: Priors
-    names: list[str]
-    offset_column: int | None
-
-    def standardise(self, workers: Workers) -> tuple[Columns, Units]:
-        columns = Columns(self.design, workers)
-        check_columns(columns, self.design.X, self.names)
-        return columns, standardise(
-            columns, self.priors, self.model.response, self.names, self.offset_column
-        )
-
-
-@dataclass
 class Fitted:
     run: Run
-    mode: np.ndarray  # of the intercepts and coefficients, in the user's units
+    mode: np.ndarray | None  # of the linear predictor, in the user's units
     columns: Columns
     units: Units
 
@@ -84,28 +56,26 @@ class Fitting:
 
     def run(self, problem: Problem, workers: Workers) -> Fitted:
         workers.stages.append(Stage("passes", "rows", lambda: workers.rows_read))
-        columns, units = problem.standardise(workers)
+        self.plan.check_size(problem.n_parameters())
+        kind = _routes.choose(problem, self.plan.sampler, self.subsample)
+        columns = problem.scan(workers, kind.is_sparse)
+        units = problem.standardise(columns, kind.is_dense)
         self._check_support(problem, units)
-        self.plan.check_size(len(units.offset))
-        start = self._anchor(problem, columns, units, workers)
-        approximation = settle(start, self.plan.generators, workers)
+        route = kind(problem, columns, units, self.plan, workers, self.last_mode)
 
-        first = self.plan.sampler or HMC()
-        ensemble, tuned = self._start(first, approximation, units, workers)
+        ensemble, tuned = self._start(self.plan.sampler or HMC(), route)
         may_switch = self.plan.sampler is None and ensemble.target.light is None
         if may_switch and ensemble.accepted < LEAST_HMC_ACCEPTANCE:
-            ensemble, tuned = self._start(NUTS(), approximation, units, workers)
+            ensemble, tuned = self._start(NUTS(), route)
 
-        n_classes = problem.design.n_predictors
-        watch = _Contrasts(n_classes, start.design.n_columns) if n_classes > 1 else None
+        m, size = units.n_predictors, ensemble.target.n_dimensions - len(units.hypers)
+        watch = _Contrasts(m, size // m) if m > 1 else None
         run = collect(ensemble, tuned, self.plan, N_WARMUP, workers, watch)
         run.diagnostics.update(
             subsampled=ensemble.target.light is not None,
             n_heavy_rows=ensemble.target.n_exact_rows,
         )
-        size = len(start.anchor)
-        mode = units.offset[:size] + units.to_user[:size, :size] @ start.anchor
-        return Fitted(run, mode, columns, units)
+        return Fitted(route.finish(run), route.mode, columns, units)
 
     def _check_support(self, problem: Problem, units: Units) -> None:
         """Subsampling and the piecewise deterministic samplers need proved bounds."""
@@ -116,9 +86,9 @@ class Fitting:
                 "probit and Poisson ones can. The linear model has no need to: after "
                 "one pass, its cost does not depend on the number of rows."
             )
-        sampler, prior = self.plan.sampler, units.prior
-        kinked = (prior.factors["kind"] == Kind.LAPLACE).any()
-        if sampler and sampler._needs_bounds and (prior.needs_warp or kinked):
+        sampler, table = self.plan.sampler, units.factors
+        rough = (table["kind"] == Kind.LAPLACE) | is_bounded(table)
+        if sampler and sampler._needs_bounds and (len(units.hypers) or rough.any()):
             able = [
                 name + " (biased)" * kind.biased
                 for name, kind in SAMPLERS.items()
@@ -132,51 +102,14 @@ class Fitting:
                 f"'auto', or one of {', '.join(able)}."
             )
 
-    def _anchor(
-        self, problem: Problem, columns: Columns, units: Units, workers: Workers
-    ) -> Approximation:
-        design = problem.design.replace(
-            shift=units.shift,
-            factor=units.factor,
-            intercept=problem.priors.fit_intercept,
-        )
-        starts = [np.zeros(design.n_parameters)]
-        if design.intercept:
-            starts[0][:: design.n_columns] = problem.model.intercepts
-        if self.last_mode is not None and len(self.last_mode) == design.n_parameters:
-            start = units.from_user(self.last_mode)
-            starts += [start] if np.abs(start).max() < MAX_WARM_START else []
-        if isinstance(design.likelihood, build.Gaussian):
-            design = compress(design, workers)
-        reach = np.maximum(columns.high - columns.mean, columns.mean - columns.low)
-        far_rows = bool((reach > FAR_SDS * columns.sd)[units.factor > 0].any())
-        return find_anchor(design, units.prior, starts, far_rows, workers)
-
     def _start(
-        self,
-        sampler: Sampler,
-        approximation: Approximation,
-        units: Units,
-        workers: Workers,
+        self, sampler: Sampler, route: _routes.Route
     ) -> tuple[Ensemble[Chains], Sampler]:
-        can = sampler._can_subsample and not approximation.design.likelihood.n_extras
-        target = build_target(
-            approximation, sampler._demand(approximation), can and self.subsample, workers
-        )
-        target.frame = _frame(approximation, units)
+        target = route.target(sampler, self.subsample)
         previous = (
             self.last_sampler if type(self.last_sampler) is type(sampler) else None
         )
-        return sampler._start(target, self.plan.generators, workers, previous)
-
-
-def _frame(approximation: Approximation, units: Units) -> Frame:
-    offset, matrix = approximation.coefficients()
-    own, hypers = np.hsplit(units.to_user, [len(offset)])
-    offset, matrix = units.offset + own @ offset, np.hstack([own @ matrix, hypers])
-    if approximation.warp:
-        return BentFrame(offset, matrix, approximation.warp.points, units.limits)
-    return Frame(offset, matrix)
+        return sampler._start(target, self.plan.generators, route.workers, previous)
 
 
 @dataclass

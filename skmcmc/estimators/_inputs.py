@@ -13,10 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from .._target.columns import Columns
 
-MAX_COLUMNS = 4096
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
 MAX_TOTAL_WEIGHT = 1e12
-MAX_SPARSE_ENTRIES = 2**29
 STANDARDISED = 1e-5  # how near to 0 and 1 a scaler leaves a mean and an sd
 
 
@@ -28,11 +26,11 @@ def read(estimator: BaseEstimator, X: Any, *y: Any, reset: bool, **options: Any)
             estimator, X, *y, reset=reset, ensure_all_finite=False, **options
         )
     except (TypeError, ValueError) as error:
-        _name_text_column(X, error)
+        name_text_column(X, error)
         raise
 
 
-def _name_text_column(frame: Any, error: Exception) -> None:
+def name_text_column(frame: Any, error: Exception) -> None:
     for name in getattr(frame, "columns", ()):
         try:
             np.asarray(frame[name], dtype=np.float64)
@@ -43,29 +41,16 @@ def _name_text_column(frame: Any, error: Exception) -> None:
             ) from error
 
 
-def dense(X: Any) -> np.ndarray:
-    """X as an array that the compiled code can read in place."""
-    if X.shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"X has {X.shape[1]} columns, and the limit is {MAX_COLUMNS}. Select or "
-            "combine columns first."
-        )
+def readable(X: Any) -> Any:
+    """X as the compiled code can read it in place. The user's is never changed."""
     if not sparse.issparse(X):
         return np.require(X, requirements="A")
-    if X.shape[0] * X.shape[1] > MAX_SPARSE_ENTRIES:
-        raise ValueError(
-            f"Sparse X is made dense, and its shape {X.shape} is past the limit of "
-            f"{MAX_SPARSE_ENTRIES} entries."
-        )
-    return X.toarray()
-
-
-def check_size(n_features: int, n_predictors: int) -> None:
-    if n_features * n_predictors > MAX_COLUMNS:
-        raise ValueError(
-            f"{n_predictors} classes and {n_features} columns make more than the limit "
-            f"of {MAX_COLUMNS} coefficients. Select or combine columns first."
-        )
+    X = sparse.csr_array(X, dtype=np.float64)
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X
 
 
 def read_numbers(y: np.ndarray) -> np.ndarray:
@@ -79,8 +64,9 @@ def read_numbers(y: np.ndarray) -> np.ndarray:
     return y
 
 
-def read_offset(X: np.ndarray, column: int, names: list[str]) -> np.ndarray:
-    offset = X[:, column].astype(np.float64)
+def read_offset(X: Any, column: int, names: list[str]) -> np.ndarray:
+    offset = X[:, [column]].toarray() if sparse.issparse(X) else X[:, column]
+    offset = offset.astype(np.float64).ravel()
     check_values(offset[:, None], lambda: [names[column]])
     if len(offset) > 2 and abs(offset.mean()) < STANDARDISED:
         sds = offset.std() * np.sqrt([1, len(offset) / (len(offset) - 1)])
@@ -115,7 +101,7 @@ def check_values(X: Any, find_names: Callable[[], list[str]]) -> None:
     raise ValueError(f"Column {names[column]!r} of X contains {problem}.")
 
 
-def check_columns(columns: Columns, X: np.ndarray, names: list[str]) -> None:
+def check_columns(columns: Columns, X: Any, names: list[str]) -> None:
     """Refuse columns that cannot be standardised; X is read only to name the cause."""
     if not np.abs([columns.low, columns.high, columns.mean]).max() <= MAX_VALUE:
         check_values(X, lambda: names)

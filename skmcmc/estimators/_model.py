@@ -1,4 +1,4 @@
-"""What an estimator hands to a fit."""
+"""The outcomes, as an estimator turns them into a likelihood."""
 
 from dataclasses import dataclass, field
 

@@ -74,7 +74,9 @@ def scalars(
         shared = coef.mean(axis=2, keepdims=True) if coef.ndim == 4 else 0
         named = {"coef": coef - shared}
     features = model._column_names(found.feature_names(feature_names))
-    labels, blocks = join(named, "intercept" in named, features, model._levels())
+    labels, blocks = join(
+        named, "intercept" in named, features, model._levels(), model.groups_
+    )
     draws = np.moveaxis(np.dstack(blocks), -1, 0)
     free = np.flatnonzero(np.ptp(draws, axis=(1, 2)))
     if chosen is not None:

@@ -39,7 +39,10 @@ class Summary(Mapping[str, np.ndarray]):
         """The header and every row, as text."""
         names, *numbers = self._columns.items()
         cells = [("", *names[1])] + [
-            (column, *(format(value, self._formats.get(column, ".4g")) for value in values))
+            (
+                column,
+                *(format(value, self._formats.get(column, ".4g")) for value in values),
+            )
             for column, values in numbers
         ]
         return list(zip(*cells, strict=True))

@@ -64,10 +64,18 @@ def _variables(
         axes, varies = {}, np.ptp(draws, axis=(0, 1)) > 0
         if name == "cutpoints":
             axes["cutpoint"] = [f"{low}|{high}" for low, high in pairwise(model.order_)]
-        elif draws.ndim == 3 + (name == "coef"):
+        elif name == "group_scale":
+            axes["factor"] = list(model.groups_)
+        elif draws.ndim == 3 + (name in ("coef", "group_intercept")):
             axes["class"] = list(map(str, model.classes_))
         if name == "coef":
             kept = np.flatnonzero(np.atleast_2d(varies).any(axis=0))
             draws, axes["feature"] = draws[..., kept], [features[j] for j in kept]
+        elif name == "group_intercept":
+            axes["level"] = [
+                f"{factor}: {level}"
+                for factor, levels in model.groups_.items()
+                for level in levels.tolist()
+            ]
         if varies.any():
             yield name, draws.copy(), axes

@@ -1,6 +1,7 @@
 """Averages over the posterior, from its first moments where they provably suffice."""
 
 from math import comb
+from typing import cast
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def means(rows: Rows) -> np.ndarray:
         def task(block: slice) -> None:
             out[block] = rows.read(block) @ family.moments.means[0]
 
-        rows.run(task, blocks(len(rows), len(family.weights)))
+        rows.run(task, blocks(len(rows), rows.width))
         return out
     missed = _expand(rows, out) if _worth_expanding(rows) else None
     return rows.fill(out, family.average, only=missed)
@@ -29,7 +30,7 @@ def means(rows: Rows) -> np.ndarray:
 
 def _worth_expanding(rows: Rows) -> bool:
     """Whether the moments cost much less than the draws, set-up included."""
-    if len(rows) < LEAST_EXPANDED_ROWS:
+    if len(rows) < LEAST_EXPANDED_ROWS or rows.is_thin:
         return False
     n_parameters = rows.family.moments.n_parameters
     most_contrasts = comb(max(rows.family.mean_shape, default=2), 2)
@@ -66,8 +67,8 @@ def log_mean(logs: np.ndarray) -> np.ndarray:
     return top[..., 0] + np.log(np.exp(logs - top).mean(axis=-1))
 
 
-def log_probabilities(rows: Rows, family: Classes) -> np.ndarray:
-    out = means(rows)
+def log_probabilities(rows: Rows) -> np.ndarray:
+    out, family = means(rows), cast(Classes, rows.family)
     far = np.unique(np.flatnonzero(out < FAR_TAIL) // out.shape[1])
     np.log(np.maximum(out, FAR_TAIL, out=out), out=out)
     return rows.fill(out, lambda eta: log_mean(family.log_expected(eta)), only=far)
@@ -76,7 +77,7 @@ def log_probabilities(rows: Rows, family: Classes) -> np.ndarray:
 def standard_deviations(rows: Rows) -> np.ndarray:
     """Of each row's outcome: its noise, and the uncertainty about its mean."""
     family = rows.family
-    if isinstance(family, Additive):
+    if isinstance(family, Additive) and not rows.is_thin:
         out = np.full(len(rows), family.variance(family.weights[0]).mean())
 
         def task(block: slice) -> None:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Seed, check_flag, check_number, seed_sequence
 from . import _arviz, _intervals, _means, _r2
+from ._effects import with_effects
 from ._loo import Loo, leave_one_out
 from ._rows import Rows, check_weights
 from .families import Classes, Draws, Family, Numbers
@@ -53,11 +54,17 @@ class Methods:
     def _new_rows(
         self, X: Any, n_samples: int | None = None, random_state: Seed = None
     ) -> Rows:
-        rows = Rows(self._rows(X), self._prediction, self.n_jobs)
-        if n_samples is not None:
-            draws = self.sample_posterior(n_samples, random_state)
-            rows.family = self._family_under(draws)
-        return rows
+        if n_samples is None:
+            return self._rows_under(X, None)
+        return self._rows_under(X, self.sample_posterior(n_samples, random_state))
+
+    def _rows_under(self, X: Any, draws: Draws | None) -> Rows:
+        """None stands for all the stored draws."""
+        X, indicators = self._rows(X)
+        if draws is None and not indicators:
+            return Rows(X, self._prediction, self.n_jobs)
+        draws = with_effects(draws or self._prediction.draws, indicators)
+        return Rows(X, self._family_under(draws), self.n_jobs)
 
     def _outcomes_of(self, rows: Rows, y: ArrayLike) -> np.ndarray:
         outcomes = self._outcomes(y)
@@ -197,8 +204,7 @@ class Methods:
         check_number(n_samples, "n_samples", 1, MAX_PRIOR_SAMPLES, whole=True)
         model, rng = clone(self), _noise(random_state)
         draws = model._sample_prior(X, y, sample_weight, n_samples, rng)
-        rows = Rows(model._rows(X), model._family_under(draws), self.n_jobs)
-        return rows.simulate(rng, model._labels())
+        return model._rows_under(X, draws).simulate(rng, model._labels())
 
     def log_likelihood(
         self,
@@ -322,7 +328,7 @@ class ClassifierMethods(Methods):
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba`, finite even where that rounds to 0."""
-        return _means.log_probabilities(self._new_rows(X), self._prediction)
+        return _means.log_probabilities(self._new_rows(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `predict_proba` for two classes, and its log for more."""

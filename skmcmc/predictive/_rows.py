@@ -15,6 +15,7 @@ from .families import Family
 
 BLOCK_ENTRIES = 2**18
 LEAST_BLOCK_ROWS = 16  # fewer would spend their time in reading the draws
+THIN = 32  # zeros for each stored entry
 MAX_RESULT_BYTES = 2**32
 
 Index = slice | np.ndarray
@@ -36,9 +37,23 @@ class Rows:
     def __len__(self) -> int:
         return self.X.shape[0]
 
-    def read(self, index: Index) -> np.ndarray:
+    @property
+    def is_thin(self) -> bool:
+        """Whether rows are mostly zeros, and so stay sparse."""
+        n, p = self.X.shape
+        return sparse.issparse(self.X) and p > 2 * THIN and self.X.nnz * THIN < n * p
+
+    @property
+    def width(self) -> int:
+        """The entries that `read` gives for a row."""
+        return 1 + (self.X.nnz // len(self) if self.is_thin else self.X.shape[1])
+
+    def read(self, index: Index) -> Any:
         """Some rows after a column of ones, with the same layout whatever X has."""
         values = self.X[index]
+        if self.is_thin:
+            ones = sparse.csr_array(np.ones((values.shape[0], 1)))
+            return sparse.hstack([ones, sparse.csr_array(values)], format="csr")
         rows = np.empty((values.shape[0], 1 + values.shape[1]))
         rows[:, 0] = 1
         rows[:, 1:] = values.toarray() if sparse.issparse(values) else values

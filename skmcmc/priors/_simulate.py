@@ -11,16 +11,17 @@ MAX_TRIES = 1000
 
 def simulate(units: Units, n: int, rng: np.random.Generator) -> np.ndarray:
     """n draws of the user's parameters, a draw a row."""
-    prior = units.prior
+    prior = units.prior(dense=units.joint is not None)
     hypers = _draw(prior.hypers, n, rng)
     if (cuts := prior.hypers["power"] == 0).any():
         hypers[:, cuts] = _rising(prior.hypers[cuts], hypers[:, cuts], rng)
     values, learned = _draw(prior.factors, n, rng), prior.factors["learned"] > 0
     if learned.any():
         loc = prior.factors["loc"][learned]
-        values[:, learned] = loc + (values[:, learned] - loc) * hypers[:, -1:]
-    coefficients = np.linalg.solve(prior.forms, values.T).T
-    return units.offset + np.hstack([coefficients, hypers]) @ units.to_user.T
+        scales = hypers[:, prior.factors["learned"][learned] - 1]
+        values[:, learned] = loc + (values[:, learned] - loc) * scales
+    values = np.linalg.solve(prior.forms, values.T) if units.joint else values.T
+    return units.to_user(np.ascontiguousarray(np.vstack([values, hypers.T]))).T
 
 
 def _draw(table: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
@@ -52,7 +53,9 @@ def _draw(table: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     return out
 
 
-def _rising(table: np.ndarray, draws: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _rising(
+    table: np.ndarray, draws: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Condition on order: by sorting if the factors are alike, and else by retrying."""
     if all(np.ptp(table[key]) == 0 for key in ("loc", "scale", "shape")):
         return np.sort(draws)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from .._target.columns import Columns
 from .._target.penalty import Kind
@@ -14,7 +15,6 @@ from ._multivariate import MultivariateNormal, whiten
 INTERCEPT_SCALE = 2.5
 MAX_SCALE = 1e145  # in standardised units; its square must not overflow
 MAX_LOCATION = 1e8
-IN_UNITS = ("loc", "scale", "lower", "upper")
 
 
 @dataclass
@@ -35,124 +35,189 @@ class Response:
 
 @dataclass
 class Priors:
-    """An estimator's arguments that say what the coefficients' prior is.
-
-    The ordinal model has centred columns and no intercept.
-    """
+    """An estimator's arguments that say what the linear predictor's prior is."""
 
     coef: object
     intercept: object
+    group_scale: object
     fit_intercept: bool
     center_intercept: bool
-    centre_columns: bool
+    has_level: bool  # an intercept, or cutpoints
+
+
+@dataclass
+class Roles:
+    """What the columns of X are for."""
+
+    names: list[str]
+    offset: int | None = None
+    groups: dict[int, int] = field(default_factory=dict)  # and their numbers of levels
 
 
 @dataclass
 class Units:
-    """Standardised columns are (X - shift) * factor, after an intercept if any.
+    """Standardised columns are (X - shift) * factor.
 
-    The user's parameters are offset + to_user @ standardised ones: each predictor's
-    intercept and coefficients, then the `extras`. `to_user` has a row of zeros for
-    each that is fixed by construction. None may pass its `limits`.
+    Parameters are in this order: for each predictor its intercept, if any, its
+    coefficients and its groups' effects; then the `extras`. A unit of each is worth
+    its step to the user, or 0 if it is fixed by construction.
     """
 
     shift: np.ndarray
     factor: np.ndarray
+    first: int  # 1 with an intercept
+    n_predictors: int
+    steps: np.ndarray
     offset: np.ndarray
-    to_user: np.ndarray
-    limits: np.ndarray
-    prior: Prior
+    limits: np.ndarray  # in the user's units
+    factors: np.ndarray
+    hypers: np.ndarray
     extras: list[Extra]
+    noise: float
+    names: list[str]
+    uncentred: bool  # whether the intercept's factor is for its value at X = 0
+    joint: tuple[np.ndarray, np.ndarray] | None  # a multivariate normal's moments
+
+    def _blocks(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Views of each predictor's intercept, and of its coefficients."""
+        size = len(self.factors) // self.n_predictors
+        blocks = values[: len(self.factors)].reshape(self.n_predictors, size, -1)
+        return blocks[:, : self.first], blocks[:, self.first :][:, : len(self.shift)]
+
+    def directions(self, values: np.ndarray) -> np.ndarray:
+        """The linear part of `to_user`."""
+        flat = values.reshape(len(values), -1)
+        flat *= self.steps[:, None]
+        intercept, coef = self._blocks(flat)
+        level = self.shift @ coef
+        intercept -= level[:, None]
+        flat[len(self.factors) :][self.hypers["power"] == 0] += level[0]  # cutpoints
+        return values
+
+    def to_user(self, values: np.ndarray) -> np.ndarray:
+        """In place, for a contiguous array whose first axis is the parameter."""
+        flat = self.directions(values).reshape(len(values), -1)
+        flat += self.offset[:, None]
+        return values
+
+    def fixed(self) -> np.ndarray:
+        return self.steps == 0
 
     def from_user(self, parameters: np.ndarray) -> np.ndarray:
-        """For the intercepts and coefficients alone; a fixed one becomes 0."""
-        size = len(parameters)
-        matrix = self.to_user[:size, :size]
-        matrix = matrix + np.diag(matrix.diagonal() == 0)
-        return np.linalg.solve(matrix, parameters - self.offset[:size])
+        """For all but the extras; a fixed parameter becomes 0."""
+        size = len(self.factors)
+        values, steps = parameters - self.offset[:size], self.steps[:size]
+        intercept, coef = self._blocks(values)
+        intercept += (self.shift @ coef)[:, None]
+        return np.divide(values, steps, out=np.zeros(size), where=steps > 0)
+
+    def prior(self, dense: bool) -> Prior:
+        """Only a dense one can be for a centred and `uncentred` intercept, or joint."""
+        table, size, m = self.factors, len(self.factors), self.n_predictors
+        if not dense:
+            forms = sparse.eye_array(size)
+            return Prior(forms, table, self.hypers, self.noise, self.names)
+        forms = np.eye(size)
+        if self.uncentred or self.joint:
+            to_user = self.directions(np.eye(len(self.steps), size))[:size]
+        if self.uncentred:
+            forms[:: size // m] = to_user[:: size // m] / self.steps[0]
+        if self.joint:
+            (mean, cov), table = self.joint, table.copy()
+            covered = np.tile(np.arange(size // m) >= size // m - mean.shape[1], m)
+            rows = covered & (self.steps[:size] > 0)
+            live = rows[covered]
+            centre = mean.ravel()[live] - self.offset[:size][rows]
+            white = whiten(cov[np.ix_(live, live)], np.c_[to_user[rows], centre])
+            length = np.abs(white[:, :-1]).max(axis=1)
+            forms[rows] = white[:, :-1] / length[:, None]
+            table[rows] = factors(
+                len(length), Kind.NORMAL, loc=white[:, -1] / length, scale=1 / length
+            )
+            _check_sizes(table)
+        return Prior(forms, table, self.hypers, self.noise, self.names)
 
 
 def standardise(
-    columns: Columns,
-    priors: Priors,
-    response: Response,
-    names: list[str],
-    offset_column: int | None,
+    columns: Columns, priors: Priors, response: Response, roles: Roles, dense: bool
 ) -> Units:
-    m, first, unit = response.n_predictors, int(priors.fit_intercept), response.unit
-    shift = columns.mean if priors.centre_columns else np.zeros(len(names))
+    """Unless the prior will be `dense`, columns are centred only if the intercept's
+    prior is."""
+    m, first, p = response.n_predictors, int(priors.fit_intercept), len(roles.names)
+    centred = priors.has_level and (priors.center_intercept or (dense and first))
+    shift = columns.mean if centred else np.zeros(p)
     size = np.where(columns.spread > 0, columns.sd, np.abs(columns.mean - shift))
-    is_offset = np.arange(len(names)) == offset_column
+    table, dropped = _user_factors(columns, priors, response, roles)
     joint = None
     if isinstance(priors.coef, MultivariateNormal):
-        joint = priors.coef._moments(m, len(names), priors.fit_intercept)
-    table, dropped = _user_factors(columns, priors, response, names, is_offset, size)
-    if joint:
-        mean, variance = joint[0], joint[1].diagonal().reshape(m, -1)
-        dropped = is_offset | ((mean == 0) & (variance == 0)).all(axis=0)[-len(names) :]
+        joint = mean, cov = priors.coef._moments(m, p, priors.fit_intercept)
+        if mean.shape[1] > p and priors.intercept is not None:
+            raise ValueError(
+                "prior covers the intercept, so intercept_prior must be None."
+            )
+        is_zero = (mean == 0) & (cov.diagonal().reshape(m, -1) == 0)
+        dropped |= is_zero.all(axis=0)[-p:]
     factor = np.where(dropped, 0.0, 1 / np.where(size > 0, size, 1.0))
 
-    # For one predictor, the user's parameters are offset + to_user @ standardised.
-    steps = unit * np.concatenate([np.ones(first), factor])
-    to_user = np.diag(steps)
-    to_user[:first, first:] = -shift * steps[first:]
-    offset = np.concatenate([[response.location] * first, is_offset])
+    steps = response.unit * np.concatenate([np.ones(first), factor])
+    offset = np.concatenate([[response.location] * first, np.arange(p) == roles.offset])
     limits = np.stack([table["lower"], table["upper"]], axis=-1)
-    forms = np.eye(len(steps))
-    if first and priors.center_intercept:
-        limits[:, 0] = -np.inf, np.inf
     # Where a flat prior applies makes no difference, and the centre is better scaled.
-    elif first and ((table["kind"][:, 0] != Kind.FLAT) | is_bounded(table[:, 0])).any():
-        forms[0] = to_user[0] / unit
-    table["loc"][:, :first] -= response.location
-    table["lower"][:, :first] -= response.location
-    table["upper"][:, :first] -= response.location
+    matters = (table["kind"][:, :first] != Kind.FLAT) | is_bounded(table[:, :first])
+    uncentred = bool(centred and not priors.center_intercept and matters.any())
+    limits[:, : first * priors.center_intercept] = -np.inf, np.inf
     with np.errstate(over="ignore"):
-        for key in IN_UNITS:
+        for key in ("loc", "scale", "lower", "upper"):
+            table[key] -= 0 if key == "scale" else offset
             table[key] /= np.where(steps > 0, steps, 1.0)
-    table[:, steps == 0], limits[:, steps == 0] = factors(1, Kind.NORMAL), (-np.inf, np.inf)
+    table[:, steps == 0] = factors(1, Kind.NORMAL)
+    limits[:, steps == 0] = -np.inf, np.inf
 
-    forms, to_user = _for_each(forms, m), _for_each(to_user, m)
-    offset = np.tile(offset, m)
-    if joint:
-        covered = np.arange(len(steps)) >= len(steps) - joint[0].shape[1]
-        if covered[:first].any() and priors.intercept is not None:
-            raise ValueError("prior covers the intercept, so intercept_prior must be None.")
-        live = np.tile(steps[covered] > 0, m)
-        rows = np.tile(covered & (steps > 0), m)
-        centre = joint[0].ravel()[live] - offset[rows]
-        white = whiten(joint[1][np.ix_(live, live)], np.c_[to_user[rows], centre])
-        length = np.abs(white[:, :-1]).max(axis=1)
-        forms[rows] = white[:, :-1] / length[:, None]
-        table.ravel()[rows] = factors(
-            len(length), Kind.NORMAL, loc=white[:, -1] / length, scale=1 / length
-        )
-    table = table.ravel()
-    extras = response.extras + _learned_scale(priors.coef, table)
+    extras = [*response.extras]
+    _learn_scale(priors.coef, table, extras)
     _check_sizes(table)
-    hypers = np.concatenate([table[:0], *(e.factors for e in extras)], dtype=FACTOR)
-    labels = (["intercept"] * first + names) * m
-    prior = Prior(forms, table, hypers, response.noise, labels)
-    units = Units(shift, factor, offset, to_user, limits.reshape(-1, 2), prior, extras)
-    return _with_extras(units) if extras else units
+    if roles.groups:
+        effects = _group_factors(priors, response, roles, extras)
+        table = np.concatenate([table, effects], axis=1, dtype=FACTOR)
+        more = (0, effects.shape[1])
+        steps = np.pad(steps, more, constant_values=response.unit)
+        offset = np.pad(offset, more)
+        free = np.broadcast_to([-np.inf, np.inf], (*effects.shape, 2))
+        limits = np.concatenate([limits, free], axis=1)
 
-
-def _for_each(block: np.ndarray, n_predictors: int) -> np.ndarray:
-    return block if n_predictors == 1 else np.kron(np.eye(n_predictors), block)
+    hypers = np.concatenate([table[0, :0], *(e.factors for e in extras)], dtype=FACTOR)
+    counts = [len(extra.factors) for extra in extras]
+    unit = np.repeat([extra.unit for extra in extras], counts)
+    fixed = np.repeat([extra.fixed for extra in extras], counts)
+    ranges = np.column_stack([hypers["lower"] * unit, hypers["upper"] * unit])
+    ranges[fixed > 0] = -np.inf, np.inf
+    return Units(
+        shift=shift,
+        factor=factor,
+        first=first,
+        n_predictors=m,
+        steps=np.concatenate([*[steps] * m, unit * (fixed == 0)]),
+        offset=np.concatenate([*[offset] * m, fixed]),
+        limits=np.concatenate([*limits, ranges]),
+        factors=table.ravel(),
+        hypers=hypers,
+        extras=extras,
+        noise=response.noise,
+        names=(["intercept"] * first + roles.names) * m,
+        uncentred=uncentred,
+        joint=joint,
+    )
 
 
 def _user_factors(
-    columns: Columns,
-    priors: Priors,
-    response: Response,
-    names: list[str],
-    is_offset: np.ndarray,
-    size: np.ndarray,
+    columns: Columns, priors: Priors, response: Response, roles: Roles
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each predictor's factors in the user's units, and the columns left out."""
-    m, varies = response.n_predictors, columns.spread > 0
+    m, varies, names = response.n_predictors, columns.spread > 0, roles.names
+    dropped = np.arange(len(names)) == roles.offset
+    dropped[list(roles.groups)] = True
     spread = np.where(varies, columns.spread, 1.0)
-    n_effective = max(np.square(columns.sd / spread)[~is_offset].sum(), 1.0)
+    n_effective = max(np.square(columns.sd / spread)[~dropped].sum(), 1.0)
     # Any two classes then differ as the two-class model's do.
     unit = response.unit / np.sqrt(min(m, 2))
 
@@ -165,63 +230,63 @@ def _user_factors(
     rule = min(2.5, 5 / n_effective**0.5) * unit
     table = prior._factors(Slot("prior", (m, len(names)), names), rule, 1 / spread)
 
-    dropped = is_offset
     if prior._is_default:
-        free = (table["loc"] == 0) & (table["lower"] <= 0) & (table["upper"] >= 0)
-        dropped = dropped | ((size == 0) & free.all(axis=0))
         # Without an intercept, a constant column is one.
-        for j in np.flatnonzero(~varies & (size > 0) & ~is_bounded(table).any(axis=0)):
+        stands_in = ~varies & (columns.mean != 0) & (not priors.has_level)
+        free = (table["loc"] == 0) & (table["lower"] <= 0) & (table["upper"] >= 0)
+        dropped |= ~varies & ~stands_in & free.all(axis=0)
+        for j in np.flatnonzero(stands_in & ~is_bounded(table).any(axis=0)):
             table[:, j] = intercept
             ends = np.array([intercept["lower"], intercept["upper"]]) / columns.mean[j]
             table["lower"][:, j], table["upper"][:, j] = np.sort(ends, axis=0)
             table["loc"][:, j] /= columns.mean[j]
-            table["scale"][:, j] /= size[j]
+            table["scale"][:, j] /= abs(columns.mean[j])
     if priors.fit_intercept:
         table = np.concatenate([intercept[:, None], table], axis=1, dtype=FACTOR)
     return table, dropped
 
 
-def _learned_scale(prior: object, table: np.ndarray) -> list[Extra]:
+def _count(extras: list[Extra]) -> int:
+    return sum(len(extra.factors) for extra in extras)
+
+
+def _learn_scale(prior: object, table: np.ndarray, extras: list[Extra]) -> None:
     """Its unit is chosen so that at 1 a typical standardised scale is 1."""
     learned = table["learned"] > 0
     if not (isinstance(prior, Normal) and learned.any()):
-        return []
+        return
     if is_bounded(table[learned]).any():
         raise ValueError("A prior that learns its scale cannot have bounds.")
     unit = float(np.exp(-np.log(table["scale"][learned]).mean()))
     table["scale"][learned] *= unit
-    return [positive(prior.scale, "coef_scale", 1.0, unit=unit, least=1e-30)]
+    extras.append(positive(prior.scale, "coef_scale", 1.0, unit=unit, least=1e-30))
+    table["learned"][learned] = _count(extras)
+
+
+def _group_factors(
+    priors: Priors, response: Response, roles: Roles, extras: list[Extra]
+) -> np.ndarray:
+    m, sizes = response.n_predictors, list(roles.groups.values())
+    share = min(m, 2) ** -0.5
+    scales = positive(
+        priors.group_scale, "group_scale", 0.5, unit=response.unit * share, least=1e-30
+    )
+    scales.factors = scales.factors.repeat(len(sizes))
+    learned = np.repeat(_count(extras) + 1 + np.arange(len(sizes)), sizes)
+    extras.append(scales)
+    return factors((m, len(learned)), Kind.NORMAL, scale=share, learned=learned)
 
 
 def _check_sizes(table: np.ndarray) -> None:
-    scale = table["scale"][table["kind"] != Kind.FLAT]
-    if max(scale.max(initial=1), 1 / max(scale.min(initial=1), 1e-300)) > MAX_SCALE:
+    flat = table["kind"] == Kind.FLAT
+    table["loc"][flat], table["scale"][flat] = 0, 1
+    if max(table["scale"].max(), 1 / max(table["scale"].min(), 1e-300)) > MAX_SCALE:
         raise ValueError(
             f"A prior's scale, times its column's standard deviation, is beyond "
             f"{MAX_SCALE:g} or below {1 / MAX_SCALE:g}. Rescale it or the column."
         )
-    nearest = np.clip(table["loc"] * (table["kind"] != Kind.FLAT), table["lower"], table["upper"])
-    if np.abs(nearest).max() > MAX_LOCATION:
+    if np.abs(table["loc"].clip(table["lower"], table["upper"])).max() > MAX_LOCATION:
         raise ValueError(
             f"A prior's loc or bound, times its column's standard deviation, is beyond "
             f"{MAX_LOCATION:g} on the scale of the linear predictor. Check its units."
         )
-    flat = table["kind"] == Kind.FLAT
-    table["loc"][flat], table["scale"][flat] = 0, 1
-
-
-def _with_extras(units: Units) -> Units:
-    hypers, size = units.prior.hypers, len(units.offset)
-    unit = np.concatenate([np.full(len(e.factors), e.unit) for e in units.extras])
-    fixed = hypers["lower"] == hypers["upper"]
-    to_user = np.diag(np.concatenate([np.zeros(size), unit * ~fixed]))
-    to_user[:size, :size] = units.to_user
-    # Cutpoints were measured at the column means.
-    if (cuts := size + np.flatnonzero(hypers["power"] == 0)).size:
-        to_user[cuts, :size] = units.shift * units.factor
-    limits = np.c_[hypers["lower"] * unit, hypers["upper"] * unit]
-    limits[fixed] = -np.inf, np.inf
-    values = [np.full(len(e.factors), e.fixed) for e in units.extras]
-    units.offset = np.concatenate([units.offset, *values])
-    units.to_user, units.limits = to_user, np.concatenate([units.limits, limits])
-    return units

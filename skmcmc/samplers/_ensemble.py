@@ -75,7 +75,8 @@ class Ensemble(Generic[Group]):
         """Matrix entries read so far, a step's overhead counting as a panel of rows."""
         counts = self.counts()
         n_steps = counts["n_gradients"] + counts["n_proposals"]
-        entries = (counts["rows_touched"] + 32 * n_steps) * self.target.n_dimensions
+        entries = counts["rows_touched"] * self.target.row_length
+        entries += 32 * n_steps * self.target.n_dimensions
         return entries + QUERY_WORK * sum(self.target.queries().values())
 
     def warm_up(self, n_transitions: int) -> float:

@@ -33,12 +33,13 @@ cdef inline void kick(
 ) noexcept nogil:
     """Apply a Target's force; or, if split and at a wall too steep to step, bounce.
 
-    An inward kick past 2.5 sds would only be rejected, so the velocity is reflected
-    instead. The choice depends on x alone, so the move is reversible and keeps volume.
+    An inward kick past 2.5 sds, beyond what many small ones add up to, would only be
+    rejected, so the velocity is reflected instead. The choice depends on x alone, so
+    the move is reversible and keeps volume.
     """
     cdef double strength = dot(force, force, d)
     if not split:
         add_scaled(v, x, d, -time)
-    elif strength * time * time > 2.5 * 2.5 and dot(force, x, d) < 0:
+    elif strength * time * time > 2.5 * 2.5 + 0.05 * d and dot(force, x, d) < 0:
         time = -2 * dot(v, force, d) / strength
     add_scaled(v, force, d, time)

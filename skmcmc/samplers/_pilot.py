@@ -11,6 +11,7 @@ import numpy as np
 from .._target.approximation import Approximation, approximate
 from .._target.split import assemble
 from .._target.target import Target
+from .._target.warp import Warp
 from .._workers import Workers
 from ._base import Generators
 from ._ensemble import Ensemble
@@ -40,7 +41,9 @@ def settle(
     if design.likelihood.n_extras:
         return _recentre_warp(start, generators, workers)
     if start.warp:
-        return _recentre_warp(approximate(start, EFFORTS[1], workers), generators, workers)
+        return _recentre_warp(
+            approximate(start, EFFORTS[1], workers), generators, workers
+        )
     may_subsample = design.n_rows > 2 * d * d
     for effort in EFFORTS:
         approximation = approximate(start, effort, workers)
@@ -92,11 +95,19 @@ def _recentre_warp(
 ) -> Approximation:
     assert approximation.warp
     target = assemble(approximation, approximation.guide, None, True, workers)
+    skewed = correct_warp(target, approximation.warp, generators, workers)
+    return replace(approximation, skewed=skewed)
+
+
+def correct_warp(
+    target: Target, warp: Warp, generators: Generators, workers: Workers
+) -> bool:
+    """Whether the target, which sees through the warp, was far from N(0, I)."""
     ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
     if ensemble.warm_up(N_DRAWS // 3 // len(generators) + 1) > NEARLY_GAUSSIAN:
-        return approximation
+        return False
     for _ in range(MAX_ROUNDS):
         if not (errors := _errors(target, generators, workers)):
             break
-        approximation.warp.move(*errors)
-    return replace(approximation, skewed=True)
+        warp.move(*errors)
+    return True

@@ -1,0 +1,95 @@
+"""Coordinates from the Hessian's diagonal, and its whole columns for a border.
+
+The border holds the parameters that most rows share. The others lean on it as the
+Hessian says, so that an intercept does not have to wait for every group's effect.
+"""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from .. import hypers
+from ..mode import Collinear
+from ..prior import Prior, is_bounded
+from ..warp import Arrow, Warp
+from .design import Hessian, SparseDesign
+
+MAX_BORDER = 300
+FEW = 100  # columns, or levels of a factor, that all go into the border
+COMMON = 0.25  # the share of rows that puts any other column there
+# Where a scale is less well known than this, it may be near 0, and its effects with it.
+LEAST_INFORMATION = 10
+
+
+def choose_border(design: SparseDesign, m: int) -> np.ndarray:
+    """Which parameters, for m predictors."""
+    (n, d), nnz = design.matrix.shape, design.matrix.nnz
+    if m * d <= MAX_BORDER:
+        return np.ones(m * d, bool)
+    share = np.bincount(design.matrix.indices, minlength=d) / n + (design.centre == -1)
+    for start, stop in zip([0, *design.blocks], design.blocks, strict=False):
+        share[start:stop] += (
+            1 / (1 + stop - start) + COMMON if stop - start <= FEW else 0
+        )
+    room = max(min(MAX_BORDER, 20 + 4 * nnz // d) // m, 1)
+    chosen = np.zeros(d, bool)
+    chosen[np.argsort(-share, kind="stable")[:room]] = True
+    return np.tile(chosen & (share >= COMMON), m)
+
+
+class Metric:
+    """The coefficients are mode + scale * z + columns @ z[index]."""
+
+    def __init__(
+        self, hessian: Hessian, mode: np.ndarray, prior: Prior, border: np.ndarray
+    ) -> None:
+        self.mode, self.index = mode, np.flatnonzero(border)
+        self.scale = ~border / np.sqrt(hessian.diagonal)
+        self.columns = _border_columns(hessian, prior.parts(), border)
+
+    def warp(self, prior: Prior) -> Warp:
+        scale, index, columns, table = (
+            self.scale,
+            self.index,
+            self.columns,
+            prior.factors,
+        )
+        precision = prior.parts() * table["precision"]
+        slope = precision * (self.mode - table["at"])
+        share, pull, bounds = precision * scale**2, slope * scale, None
+        share[:, index], pull[:, index] = precision @ columns**2, slope @ columns
+        if len(bounded := np.flatnonzero(is_bounded(table))):
+            forms = (bounded[:, None] == np.arange(len(scale))) * scale
+            forms[:, index] = columns[bounded]
+            lower, upper = table["lower"] - self.mode, table["upper"] - self.mode
+            bounds = forms, lower[bounded], upper[bounded]
+        arrow = Arrow(self.mode, scale, index, columns)
+        return Warp(prior.hypers, prior.noise, share, pull, bounds, arrow)
+
+
+def _border_columns(
+    hessian: Hessian, parts: np.ndarray, border: np.ndarray
+) -> np.ndarray:
+    precision, leaning, index = hessian.precision, ~border, np.flatnonzero(border)
+    for part in parts[1:] & ~border:
+        if (
+            2 * np.sum((1 - precision / hessian.diagonal)[part] ** 2)
+            < LEAST_INFORMATION
+        ):
+            leaning = leaning & ~part
+    columns = np.zeros((len(border), len(index)))
+    if not len(index):
+        return columns
+    columns[index, np.arange(len(index))] = 1
+    if leaning.any():
+        columns -= hessian.solve(hessian.times(columns), leaning, 0.02, 30)
+    for _ in range(2):  # the second time mends what rounding did to the first
+        columns = _whitened(columns, columns.T @ hessian.times(columns))
+    return columns @ hypers.axes(columns * np.sqrt(precision)[:, None], parts)
+
+
+def _whitened(columns: np.ndarray, gram: np.ndarray) -> np.ndarray:
+    try:
+        root = np.linalg.cholesky(gram + np.diag(1e-13 * gram.diagonal()))
+    except np.linalg.LinAlgError:
+        raise Collinear(gram.diagonal()) from None
+    return solve_triangular(root, columns.T, lower=True).T

@@ -1,0 +1,42 @@
+"""What an estimator hands to a fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .._target.columns import Columns
+from .._target.design import Design
+from .._workers import Workers
+from ..priors._units import Priors, Roles, Units, standardise
+from ._inputs import check_columns
+from ._model import Model
+
+
+@dataclass
+class Problem:
+    """A model of some rows, in the user's units, and its priors."""
+
+    design: Design
+    y: np.ndarray  # before the model has rescaled it
+    model: Model
+    priors: Priors
+    roles: Roles
+    codes: list[np.ndarray]  # each row's level of each factor
+
+    def n_parameters(self) -> int:
+        """Near enough to judge the size of the draws by."""
+        size = 1 + self.design.n_columns + sum(self.roles.groups.values())
+        return self.design.n_predictors * size + self.design.likelihood.n_extras
+
+    def scan(self, workers: Workers, as_sparse: bool) -> Columns:
+        """With `as_sparse`, X becomes CSR, and the time follows its stored entries."""
+        if as_sparse:
+            X = sparse.csr_array(self.design.X, dtype=np.float64)
+            self.design = self.design.replace(X=X)
+        columns = Columns(self.design, None if as_sparse else workers)
+        check_columns(columns, self.design.X, self.roles.names)
+        return columns
+
+    def standardise(self, columns: Columns, dense: bool) -> Units:
+        return standardise(columns, self.priors, self.model.response, self.roles, dense)

@@ -1,0 +1,268 @@
+"""The three ways from a problem to a target, and from its draws to the user's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._chains import Plan, Run
+from .._kernels import build
+from .._target.anchor import find_anchor
+from .._target.columns import Columns
+from .._target.design import Design
+from .._target.frame import BentFrame, Frame
+from .._target.mode import find_mode
+from .._target.penalty import Kind
+from .._target.prior import Prior
+from .._target.propriety import proper_mode
+from .._target.row_space import RowSpace
+from .._target.sparse import target as sparse_target
+from .._target.sparse.design import SparseDesign
+from .._target.split import build_target
+from .._target.squares import compress
+from .._target.target import Target
+from .._workers import Workers
+from ..posterior.diagnostics import diagnose
+from ..priors import Flat, MultivariateNormal, Normal
+from ..priors._units import Units
+from ..samplers import Sampler
+from ..samplers._pilot import correct_warp, settle
+from ._problem import Problem
+
+MAX_DENSE = 4096  # coefficients
+ALWAYS_DENSE = 600
+THIN = 0.1  # a share of entries that are not zero
+FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
+MAX_WARM_START = 1e6  # standardised; a mode further off came from other data
+
+
+@dataclass
+class Route:
+    """`mode` is near that of the linear predictor's parameters, if it is known."""
+
+    problem: Problem
+    columns: Columns
+    units: Units
+    plan: Plan
+    workers: Workers
+    last_mode: np.ndarray | None
+
+    is_dense = False  # whether it may hold a matrix over all pairs of coefficients
+    is_sparse = False  # whether it takes X as CSR
+
+    def __post_init__(self) -> None:
+        units = self.units
+        self.mode: np.ndarray | None = None
+        self.design = self.problem.design.replace(
+            shift=units.shift, factor=units.factor, intercept=bool(units.first)
+        )
+        self.prepare()
+
+    def prepare(self) -> None:
+        raise NotImplementedError
+
+    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+        raise NotImplementedError
+
+    def finish(self, run: Run) -> Run:
+        return run
+
+    def null_start(self, size: int) -> np.ndarray:
+        start = np.zeros((self.units.n_predictors, size // self.units.n_predictors))
+        if self.units.first:
+            start[:, 0] = self.problem.model.intercepts
+        return start.ravel()
+
+    def starts(self) -> list[np.ndarray]:
+        """The intercepts alone, and the last fit's mode if that is of any use."""
+        starts = [self.null_start(len(self.units.factors))]
+        if self.last_mode is not None and len(self.last_mode) == len(starts[0]):
+            start = self.units.from_user(self.last_mode)
+            starts += [start] if np.abs(start).max() < MAX_WARM_START else []
+        return starts
+
+    def in_user_units(self, point: np.ndarray) -> np.ndarray:
+        return self.units.to_user(np.append(point, np.zeros(len(self.units.hypers))))
+
+
+class Dense(Route):
+    """Whiten by the whole Hessian. Only this route subsamples, or has bounds on rates."""
+
+    is_dense = True
+
+    def prepare(self) -> None:
+        columns = self.columns
+        reach = np.maximum(columns.high - columns.mean, columns.mean - columns.low)
+        far_rows = bool((reach > FAR_SDS * columns.sd)[self.units.factor > 0].any())
+        design = self.design
+        if isinstance(design.likelihood, build.Gaussian):
+            design = compress(design, self.workers)
+        anchor = self.approximate(
+            design, self.units.prior(True), self.starts(), far_rows
+        )
+        self.mode = self.in_user_units(anchor)[: len(anchor)]
+
+    def approximate(
+        self, design: Design, prior: Prior, starts: list[np.ndarray], far_rows: bool
+    ) -> np.ndarray:
+        start = find_anchor(design, prior, starts, far_rows, self.workers)
+        self.approximation = settle(start, self.plan.generators, self.workers)
+        return start.anchor
+
+    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+        approximation, n_hypers = self.approximation, len(self.units.hypers)
+        can = sampler._can_subsample and not self.design.likelihood.n_extras
+        demand = sampler._demand(approximation)
+        target = build_target(approximation, demand, can and subsample, self.workers)
+        start, own = approximation.coefficients()
+        matrix = np.eye(len(start) + n_hypers)
+        matrix[: len(start), : len(start)] = own
+        target.frame = self.frame(np.append(start, np.zeros(n_hypers)), matrix)
+        return target
+
+    def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
+        offset, matrix = self.units.to_user(offset), self.units.directions(matrix)
+        if warp := self.approximation.warp:
+            return BentFrame(offset, matrix, warp.points, self.units.limits)
+        return Frame(offset, matrix)
+
+
+class Wide(Dense):
+    """The dense route within the span of the rows."""
+
+    is_dense = False
+
+    def prepare(self) -> None:
+        self.space = space = RowSpace(self.design, self.units.prior(False))
+        start = self.null_start(space.design.n_parameters)
+        self.approximate(space.design, space.prior, [start], False)
+
+    def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
+        if warp := self.approximation.warp:
+            hypers = self.units.hypers
+            fixed = (
+                len(offset)
+                - len(hypers)
+                + np.flatnonzero(hypers["lower"] == hypers["upper"])
+            )
+            offset[fixed], matrix[fixed] = hypers["at"][fixed - len(offset)], 0
+            return BentFrame(offset, matrix, warp.points, np.empty((0, 2)))
+        return Frame(offset, matrix)
+
+    def finish(self, run: Run) -> Run:
+        """The stopping rule has watched the span, where all the dependence is."""
+        reduced = run.draws.transpose(2, 0, 1)
+        draws = self.space.lift(reduced, list(self.plan.generators), self.workers)
+        self.units.to_user(draws)
+        report = diagnose(draws, self.units.fixed(), self.workers)
+        run.diagnostics.update(report)
+        run.draws, run.worst = draws.transpose(1, 2, 0), report
+        return run
+
+
+class Sparse(Route):
+    """Whiten by the Hessian's diagonal and a few of its columns."""
+
+    is_sparse = True
+
+    def prepare(self) -> None:
+        self._check_proper()
+        sizes = list(self.problem.roles.groups.values())
+        design = SparseDesign(self.design, self.problem.codes, sizes)
+        self._target, warp, mode = sparse_target.build(
+            design, self.units.prior(False), self.starts()[0], self.workers
+        )
+        generators = self.plan.generators
+        self._target.skewed = correct_warp(self._target, warp, generators, self.workers)
+        self._target.frame = _Unwarp(warp.points, self.units, self.workers)
+        self.mode = self.in_user_units(mode)[: len(mode)]
+
+    def _check_proper(self) -> None:
+        """Only the parameters with flat priors can be left open, so fit those alone."""
+        units, m = self.units, self.units.n_predictors
+        flat = units.factors["kind"].reshape(m, -1)[0] == Kind.FLAT
+        if flat.any():
+            kept = np.flatnonzero(flat[units.first :])
+            design = self.design.replace(
+                X=self.design.X[:, kept],
+                shift=units.shift[kept],
+                factor=units.factor[kept],
+                intercept=flat[: units.first].any(),
+                extra=units.hypers["at"][: self.design.likelihood.n_extras],
+            )
+            table = units.factors[np.tile(flat, m)]
+            names = [units.names[j] for j in np.flatnonzero(flat)] * m
+            prior = Prior(np.eye(len(table)), table, table[:0], np.inf, names)
+            start = [np.zeros(len(table))]
+            proper_mode(
+                lambda prior: find_mode(design, prior, start, True, self.workers),
+                prior.first_guess(),
+            )
+
+    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+        return self._target
+
+
+class _Unwarp(Frame):
+    """A frame with no matrix, which takes one chain at a time to spare memory."""
+
+    def __init__(self, bend: Any, units: Units, workers: Workers) -> None:
+        self.bend, self.units, self.workers = bend, units, workers
+
+    def by_parameter(self, states: np.ndarray) -> np.ndarray:
+        out = np.empty((states.shape[2], *states.shape[:2]))
+
+        def task(first: int) -> None:
+            for chain, own in enumerate(states[:, first : first + 128]):
+                out[:, chain, first : first + 128] = self.bend(own).T
+
+        self.workers.map(task, range(0, states.shape[1], 128))
+        return self.units.to_user(out)
+
+    def fixed(self) -> np.ndarray:
+        return self.units.fixed()
+
+
+def choose(
+    problem: Problem, sampler: Sampler | None, subsample: bool | str
+) -> type[Route]:
+    """By the values of X, and never by the form that they are held in."""
+    X, prior = problem.design.X, problem.priors.coef
+    (n, p), m = (problem.design.n_rows, X.shape[1]), problem.design.n_predictors
+    bounded = any(
+        getattr(each, side, None) is not None
+        for each in (prior, problem.priors.intercept)
+        for side in ("lower", "upper")
+    )
+    needs, allows_groups = None, False
+    if subsample is True:
+        needs = "subsample=True"
+    elif sampler and sampler._needs_bounds:
+        needs = sampler._label()
+    elif isinstance(prior, MultivariateNormal):
+        needs = "A MultivariateNormal prior"
+    elif bounded or isinstance(prior, Flat):
+        needs, allows_groups = "A prior that is flat or has bounds", True
+    if needs and m * p > MAX_DENSE:
+        raise ValueError(
+            f"{needs} is limited to {MAX_DENSE} coefficients, and there are {m * p}. "
+            "The default sampler takes more, under a Normal, StudentT or Laplace prior."
+        )
+    if needs and problem.roles.groups and not allows_groups:
+        raise ValueError(
+            f"{needs} cannot be used with group_columns. The default sampler and "
+            "subsample can, with any prior under which coefficients are independent."
+        )
+    if problem.roles.groups:
+        return Sparse
+    if needs or (m * p <= ALWAYS_DENSE and p <= 2 * n + 100):
+        return Dense
+    filled = np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / p
+    shared = prior is None or (
+        isinstance(prior, Normal) and max(np.ndim(prior.loc), np.ndim(prior.scale)) < 2
+    )
+    if shared and filled >= THIN and n < 0.8 * p and m * n <= MAX_DENSE:
+        return Wide
+    is_thin = filled < THIN and m * p > ALWAYS_DENSE
+    return Sparse if is_thin or m * p > MAX_DENSE else Dense
