@@ -2,10 +2,12 @@
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.math cimport sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 from numpy.random.c_distributions cimport random_standard_normal_fill
 
+from .._kernels.short cimport add_scaled, dot
 from .._target.target cimport Target
 
 from .._kernels.base import aligned_zeros
@@ -39,13 +41,14 @@ cdef class Chains:
         self.counts = aligned_zeros((self.n_chains, len(COUNTS)))
         self.count = <Counts*>cnp.PyArray_DATA(self.counts)
         self.rng = <bitgen_t**>self.allocate(self.n_chains)
+        cdef double* force = self.allocate(self.d)
         cdef Py_ssize_t k
         for k in range(self.n_chains):
             self.rng[k] = <bitgen_t*>PyCapsule_GetPointer(
                 generators[k].capsule, "BitGenerator"
             )
             if target.starts is None:
-                scatter(target, self.rng[k], self.work, self.x + k * self.d)
+                scatter(target, self.rng[k], self.work, force, self.x + k * self.d)
 
     cdef double* allocate(self, Py_ssize_t size) except NULL:
         """Zeroed memory that lives as long as the chains do."""
@@ -108,15 +111,25 @@ cdef class ProbedChain(Chains):
         self.probe.rows_touched = self.probe.n_gradients = 0
 
 
-cdef void scatter(Target target, bitgen_t* rng, double* work, double* x) noexcept:
-    """Start from N(0, I), pulled toward the anchor if that is behind a steep wall."""
-    cdef Py_ssize_t d = target.n_dimensions, j, _
-    cdef double at_origin, here
+cdef void scatter(Target target, bitgen_t* rng, double* work, double* force,
+                  double* x) noexcept:
+    """Start from N(0, I), but not behind steep walls, off which HMC would only bounce.
+
+    Polyak's step along the force leaves them. Failing that, x is drawn to the anchor.
+    """
+    cdef Py_ssize_t d = target.n_dimensions, attempt, j
+    cdef double at_origin, here, excess, strength
     target.potential(&target.origin[0], 1, work, &at_origin)
     random_standard_normal_fill(rng, d, x)
-    for _ in range(100):
+    for attempt in range(130):
         target.potential(x, 1, work, &here)
-        if here - at_origin < d + 5:
+        excess = here - at_origin - d / 2.0
+        if excess < 5 + min(d / 2.0, 2 * sqrt(d)):
             return
-        for j in range(d):
-            x[j] += 0.2 * (target.origin[j] - x[j])
+        target.force(x, 1, work, force)
+        strength = dot(force, force, d)
+        if attempt < 30 and excess < strength < 1e6 * d:
+            add_scaled(x, force, d, excess / strength)
+        else:
+            for j in range(d):
+                x[j] += 0.2 * (target.origin[j] - x[j])
