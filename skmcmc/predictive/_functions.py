@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from inspect import signature
+from inspect import getdoc, signature
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+HEADING = "Parameters\n----------\n"
+ESTIMATOR = (
+    "estimator : estimator, pipeline or search\n    `X` goes through its steps.\n"
+)
 
 
 def _lift(
@@ -37,6 +42,7 @@ def _lift(
         parameters=[first.replace(name="estimator"), *rest]
     )
     function.__module__, function.__qualname__ = "skmcmc", method.__name__
+    function.__doc__ = (getdoc(method) or "").replace(HEADING, HEADING + ESTIMATOR)
     return function
 
 
