@@ -12,6 +12,7 @@ from skmcmc.priors import Normal
 CORES = 2
 PRIOR_SD = 2.5
 TALL_ESS = 1000
+SLOW = 5  # seconds
 
 
 @dataclass
@@ -80,6 +81,22 @@ def disagreement(first, second, statistic):
         for run in (first, second)
     ]
     return np.abs(gap / np.hypot(*errors)).max()
+
+
+def duel(variants, ours):
+    """The median runs of the peer's best variant and of ours, taken in turns, and the
+    largest gap between them. A slow peer runs once in each variant, and no more."""
+    tried = [(variant(0), variant) for variant in variants]
+    first, best = max(tried, key=lambda pair: pair[0].rate)
+    is_slow = first.seconds > SLOW
+    theirs, own = [first] * is_slow, []
+    for turn in range(3):
+        theirs += [] if is_slow else [best(turn + 1)]
+        own += [ours(3 * turn + k) for k in range(1 if is_slow else 3)]
+    peer = median_run(theirs)
+    checked = own[:1] if len(peer.draws) > 1000 else own
+    gap = max(disagreement(run, peer, of) for run in checked for of in ("mean", "sd"))
+    return peer, median_run(own), gap
 
 
 def from_laplace(run, mode, covariance):

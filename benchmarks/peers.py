@@ -21,8 +21,10 @@ def nutpie_variants(X, y):
     return nutpie_variants_for(model)
 
 
-def nutpie_variants_for(model):
-    """The same for any PyMC model; its parameters are in the order it made them."""
+def nutpie_variants_for(model, names=None, adaptations=("diag", "low_rank")):
+    """The same for any PyMC model. Its parameters are `names`, or else all that it
+    made, in order."""
+    names = names or [part.name for part in model.free_RVs]
     compiled = nutpie.compile_pymc_model(model)
 
     def run(adaptation, exact, seed):
@@ -39,13 +41,13 @@ def nutpie_variants_for(model):
                 save_warmup=False,
                 progress_bar=False,
             )
-        parts = [trace.posterior[part.name].to_numpy() for part in model.free_RVs]
+        parts = [trace.posterior[name].to_numpy() for name in names]
         draws = np.dstack([part.reshape(4, 1000, -1) for part in parts])
         draws = draws.transpose(2, 0, 1)
         return Run(seconds, draws, adaptation + ", exact normal" * exact)
 
     return [
-        partial(run, *both) for both in product(["diag", "low_rank"], [False, True])
+        partial(run, *both) for both in product(adaptations, [False, True])
     ]
 
 

@@ -17,6 +17,7 @@ from ._hmc_chains import HMCChains
 LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 TRIAL_TRANSITIONS = 80
 MAX_STEPS = 1024
+MANY_DIMENSIONS = 300
 
 
 class HMC(Sampler):
@@ -61,6 +62,8 @@ class HMC(Sampler):
     ) -> tuple[Ensemble[HMCChains], Self]:
         ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
         n_steps, step = self.n_steps, self.step_size
+        if target.skewed:
+            burn_in(ensemble)
         if step is None and not target.whitened:
             ensemble.set("n_steps", n_steps or 8)
             step = ensemble.tune_step(target.n_dimensions**-0.25, 0.75, 2, 15)
@@ -72,6 +75,14 @@ class HMC(Sampler):
         ensemble.set("n_steps", n_steps)
         ensemble.set("step_size", step or 0)
         return ensemble, self._with(n_steps=n_steps, step_size=step)
+
+
+def burn_in(ensemble: Ensemble[HMCChains]) -> None:
+    """In many dimensions a start is behind many walls at once. Long steps would only
+    bounce among them, and look well accepted; short ones let it roll out."""
+    if ensemble.target.n_dimensions > MANY_DIMENSIONS:
+        ensemble.set("n_steps", 32)
+        ensemble.warm_up(12)
 
 
 def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:

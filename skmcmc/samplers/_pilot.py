@@ -15,6 +15,7 @@ from .._target.warp import Warp
 from .._workers import Workers
 from ._base import Generators
 from ._ensemble import Ensemble
+from ._hmc import MANY_DIMENSIONS, burn_in
 from ._hmc_chains import HMCChains
 
 EFFORTS = (1, 8, 64, np.inf)
@@ -22,10 +23,13 @@ MAX_ROUNDS = 4
 N_STEPS = (6, 24)
 LEAST_ACCEPTANCE = 0.3
 N_DRAWS = 160
-NEARLY_GAUSSIAN = 0.8  # the share of independent proposals that it accepts
+NEARLY_GAUSSIAN = 0.8  # the share of the cheapest proposals that it accepts
 # Errors smaller than these cost little, and could be the run's own noise.
 SHIFT = 0.45
 LOG_STRETCH = 0.35
+SMALL = 0.01  # in many dimensions, their mean square
+
+Errors = tuple[np.ndarray, np.ndarray] | None
 
 
 def settle(
@@ -60,23 +64,38 @@ def settle(
 
 def _errors(
     target: Target, generators: Generators, workers: Workers
-) -> tuple[np.ndarray, np.ndarray] | None:
+) -> Errors:
     """The mean and sd of each axis on which draws are clearly not N(0, 1), if any.
 
     The run sees the guide's rows alone. It is inexact, and none of it is kept.
     """
     ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
-    for n_steps in N_STEPS:
+    burn_in(ensemble)
+    for n_steps in N_STEPS[target.n_dimensions > MANY_DIMENSIONS :]:
         ensemble.set("n_steps", n_steps)
         if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
             break
     else:
         return None
     draws = ensemble.run(N_DRAWS // len(generators) + 1)
+    if target.n_dimensions > MANY_DIMENSIONS:
+        return _small_errors(target, draws.reshape(-1, target.n_dimensions))
     mean = draws.mean(axis=(0, 1)).clip(-10, 10)
     sd = draws.std(axis=(0, 1)).clip(0.5, 4)
     wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
     return (mean * wrong, sd**wrong) if wrong.any() else None
+
+
+def _small_errors(target: Target, draws: np.ndarray) -> Errors:
+    """In many dimensions small errors add up, and so would the noise in correcting
+    them. The gradient, whose mean is 0, takes most of that away."""
+    slopes = target.evaluate(draws, True)
+    centre, spread = draws.mean(axis=0), slopes.var(axis=0) + 1e-12
+    lean = ((draws - centre) * slopes).mean(axis=0) / spread
+    mean = (centre - lean * slopes.mean(axis=0)).clip(-10, 10)
+    sd = np.clip((draws.var(axis=0) / spread) ** 0.25, 0.5, 4)
+    size = np.mean(mean**2 + np.log(sd) ** 2)
+    return (mean, sd) if size > SMALL or np.abs(mean).max() > 1 else None
 
 
 def _recentre(
@@ -104,6 +123,7 @@ def correct_warp(
 ) -> bool:
     """Whether the target, which sees through the warp, was far from N(0, I)."""
     ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+    ensemble.set("n_steps", 4 * (target.n_dimensions > MANY_DIMENSIONS))
     if ensemble.warm_up(N_DRAWS // 3 // len(generators) + 1) > NEARLY_GAUSSIAN:
         return False
     for _ in range(MAX_ROUNDS):

@@ -6,25 +6,25 @@ cdef inline doubles hinge(doubles eta, doubles y) noexcept nogil:
     return fnma(y, eta, positive(eta))
 
 
-cdef class Logistic(VectorLikelihood):
+cdef class Logistic(LogOfFactor):
     def __init__(self):
         self.max_curvature, self.has_rough_slopes = 0.25, True
 
-    cdef void losses(self, Batch rows, double* out) noexcept nogil:
+    cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef doubles eta
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
             eta = load(rows.eta + i)
-            (
-                hinge(eta, load(rows.y + i)) + vlog(every(1.0) + vexp(-vabs(eta)))
-            ).store_unaligned(out + i)
+            hinge(eta, load(rows.y + i)).store_unaligned(plain + i)
+            (every(1.0) + vexp(-vabs(eta))).store_unaligned(factor + i)
+        return 1
 
     cdef double total_loss(self, Batch rows) noexcept nogil:
         cdef doubles total = every(0.0), product = every(1.0), eta
         cdef Py_ssize_t i
         if rows.weight:
-            return VectorLikelihood.total_loss(self, rows)
-        # One logarithm a block: at most BLOCK factors in (1, 2] cannot overflow.
+            return LogOfFactor.total_loss(self, rows)
+        # A shorter way: at most BLOCK factors in (1, 2] cannot overflow.
         for i from 0 <= i < rows.n by LANES:
             eta = load(rows.eta + i)
             total = total + hinge(eta, load(rows.y + i))

@@ -5,7 +5,6 @@ Hessian says, so that an intercept does not have to wait for every group's effec
 """
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from .. import hypers
 from ..mode import Collinear
@@ -18,6 +17,7 @@ FEW = 100  # columns, or levels of a factor, that all go into the border
 COMMON = 0.25  # the share of rows that puts any other column there
 # Where a scale is less well known than this, it may be near 0, and its effects with it.
 LEAST_INFORMATION = 10
+WEAK = 0.4  # the same in the border: the share of its prior variance that an effect keeps
 
 
 def choose_border(design: SparseDesign, m: int) -> np.ndarray:
@@ -82,14 +82,33 @@ def _border_columns(
     columns[index, np.arange(len(index))] = 1
     if leaning.any():
         columns -= hessian.solve(hessian.times(columns), leaning, 0.02, 30)
+    image = hessian.times(columns)
+    root = np.sqrt(precision)[:, None]
+    joint = _whitened(np.eye(len(index)), columns, image)
+
+    # No one set of axes suits several scales. Those that may be near 0 matter most, so
+    # each gets axes that move its own effects alone, and the rest lean on them.
+    left = np.square(root * columns @ joint).sum(axis=1)[index]
+    weak = [part for part in parts[1:, index] if part.any() and left[part].mean() > WEAK]
+    weak = weak if len(parts) > 2 else []
+    rest = ~np.any([np.zeros(len(index), bool), *weak], axis=0)
+    blocks: list[np.ndarray] = []
+    for chosen in (rest, *weak):
+        block = np.eye(len(index))[:, chosen]
+        if blocks:
+            block -= blocks[0] @ ((columns @ blocks[0]).T @ (image @ block))
+        block = _whitened(block, columns, image)
+        blocks.append(block @ hypers.axes(root * columns @ block, parts))
+    return columns @ np.hstack(blocks)
+
+
+def _whitened(block: np.ndarray, columns: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """Mixtures of `columns` with unit precision; `image` is the Hessian times them."""
     for _ in range(2):  # the second time mends what rounding did to the first
-        columns = _whitened(columns, columns.T @ hessian.times(columns))
-    return columns @ hypers.axes(columns * np.sqrt(precision)[:, None], parts)
-
-
-def _whitened(columns: np.ndarray, gram: np.ndarray) -> np.ndarray:
-    try:
-        root = np.linalg.cholesky(gram + np.diag(1e-13 * gram.diagonal()))
-    except np.linalg.LinAlgError:
-        raise Collinear(gram.diagonal()) from None
-    return solve_triangular(root, columns.T, lower=True).T
+        gram = (columns @ block).T @ (image @ block)
+        try:
+            root = np.linalg.cholesky(gram + np.diag(1e-13 * gram.diagonal()))
+        except np.linalg.LinAlgError:
+            raise Collinear(gram.diagonal()) from None
+        block = np.linalg.solve(root, block.T).T
+    return block

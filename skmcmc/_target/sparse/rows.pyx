@@ -25,7 +25,9 @@ cdef class SparseRows(Rows):
     cdef Py_ssize_t d, m
 
     def __init__(self, design):
-        matrix, n = design.matrix, len(design.y)
+        # In order of length, the end of each row's loop is foreseen.
+        order = np.argsort(np.diff(design.matrix.indptr), kind="stable")
+        matrix, n = design.matrix[order], len(order)
         self.likelihood, self.kernels = design.likelihood, KERNELS
         self.d, self.m = matrix.shape[1], design.likelihood.n_predictors
         self.n_rows, self.n_parameters = n, self.m * self.d
@@ -35,7 +37,7 @@ cdef class SparseRows(Rows):
         self.starts = np.pad(matrix.indptr.astype(np.int64), (0, BLOCK), "edge")
         self.centre = design.centre
         self.y, self.weights, self.offset = (
-            np.pad(values, (0, padded(n) - n))
+            np.pad(values[order], (0, padded(n) - n))
             for values in (design.y, design.weight, design.offset)
         )
 

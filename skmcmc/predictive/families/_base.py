@@ -48,7 +48,7 @@ class Family(ABC):
         """eta, for rows that begin with a 1."""
         weights = self.weights
         eta = rows @ weights.reshape(len(weights), -1)
-        return eta.reshape(len(rows), *weights.shape[1:])
+        return eta.reshape(len(eta), *weights.shape[1:])
 
     def contrasts(self) -> list[np.ndarray]:
         """The weights of each linear function of a row that the outcome depends on."""
