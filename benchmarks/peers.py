@@ -46,9 +46,7 @@ def nutpie_variants_for(model, names=None, adaptations=("diag", "low_rank")):
         draws = draws.transpose(2, 0, 1)
         return Run(seconds, draws, adaptation + ", exact normal" * exact)
 
-    return [
-        partial(run, *both) for both in product(adaptations, [False, True])
-    ]
+    return [partial(run, *both) for both in product(adaptations, [False, True])]
 
 
 def time_point_estimate(model, n_threads, *data):

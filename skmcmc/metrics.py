@@ -57,7 +57,7 @@ class LogPredictiveDensity(Scorer):
     def _pointwise(self, rows: Rows, y: np.ndarray) -> np.ndarray:
         family = rows.family
         if isinstance(family, Classes):
-            return _means.log_probabilities(rows, family)[np.arange(len(y)), y]
+            return _means.log_probabilities(rows)[np.arange(len(y)), y]
         return rows.map(lambda eta, y: _means.log_mean(family.log_density(eta, y)), y)
 
 

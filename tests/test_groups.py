@@ -31,13 +31,19 @@ def simulate(name, n, sizes, scales, rng):
     m, x = model.n_predictors, rng.standard_normal(n)
     codes = [rng.permutation(np.arange(n) % size) for size in sizes]
     coef, intercept = rng.standard_normal((2, m))
-    effects = [s * rng.standard_normal((m, k)) for s, k in zip(scales, sizes, strict=True)]
+    effects = [
+        s * rng.standard_normal((m, k)) for s, k in zip(scales, sizes, strict=True)
+    ]
     eta = np.outer(x, coef) + intercept * (name != "ordinal")
     eta += sum(effect[:, code].T for effect, code in zip(effects, codes, strict=True))
     extras = model.draw_extras(rng)
     y = model.law(eta if m > 1 else eta[:, 0], **extras).rvs(random_state=rng)
     parts = [coef, *[intercept] * (name != "ordinal"), np.hstack(effects).ravel()]
-    return np.column_stack([x, *codes]), y, np.hstack([*parts, *extras.values(), scales])
+    return (
+        np.column_stack([x, *codes]),
+        y,
+        np.hstack([*parts, *extras.values(), scales]),
+    )
 
 
 def free(model):
@@ -79,7 +85,10 @@ def test_a_fixed_scale_is_a_prior_on_indicators(name):
     own = grouped.posterior_
     assert not own["coef"][..., 1].any()
     coef = np.concatenate([own["coef"][..., :1], own["group_intercept"]], axis=-1)
-    assert gap_between(*(c.reshape(4, 2500, -1) for c in (coef, plain.posterior_["coef"]))) < LIMIT
+    assert (
+        gap_between(*(c.reshape(4, 2500, -1) for c in (coef, plain.posterior_["coef"])))
+        < LIMIT
+    )
     predict = "predict_proba" if MODELS[name].n_classes else "predict"
     found, expected = getattr(grouped, predict)(X), getattr(plain, predict)(indicators)
     assert_allclose(found, expected, 0.06, 0.03)
@@ -118,13 +127,17 @@ def test_radon(data_folder, state, prior):
 
 
 def test_eight_schools(data_folder):
-    data, reference = read_reference(data_folder, "eight_schools-eight_schools_noncentered")
+    data, reference = read_reference(
+        data_folder, "eight_schools-eight_schools_noncentered"
+    )
     model = BayesianLinearRegression(
         intercept_prior=Normal(0, 5), sigma_prior=10.0, group_columns=0,
         group_scale_prior=StudentT(1, 0, 5), n_draws=10_000, random_state=0,
     ).fit(data["groups"][:, None], data["y"], (10 / data["y_sd"]) ** 2)  # fmt: skip
     _, level, effects, _, scale = model.posterior_.values()
-    assert_agrees(model, np.dstack([level, level[..., None] + effects, scale]), reference)
+    assert_agrees(
+        model, np.dstack([level, level[..., None] + effects, scale]), reference
+    )
 
 
 @pytest.mark.parametrize("scales", [(0.5, 1), (0, 0.5)])
@@ -133,7 +146,9 @@ def test_many_levels_converge_on_their_scales(scales, nested):
     rng = np.random.default_rng(0)
     fine = rng.integers(400, size=3000)
     coarse = fine % 120 if nested else rng.integers(120, size=3000)
-    effects = rng.normal(0, scales[0], 400)[fine] + rng.normal(0, scales[1], 120)[coarse]
+    effects = (
+        rng.normal(0, scales[0], 400)[fine] + rng.normal(0, scales[1], 120)[coarse]
+    )
     X = np.c_[fine, coarse, rng.standard_normal(120)[coarse]]
     y = effects + X[:, 2] + rng.standard_normal(3000)
     model = BayesianLinearRegression(group_columns=[0, 1], random_state=0).fit(X, y)
@@ -167,7 +182,9 @@ def fit(X, y=Y, **settings):
 def test_forms_of_labels(form):
     clean, model = fit(X), fit(form, n_jobs=1)
     assert_array_equal(stacked(model), stacked(clean))
-    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(form), clean.predict(X))
+    assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict(form), clean.predict(X)
+    )
 
 
 def test_names_and_checks():
@@ -190,7 +207,9 @@ def test_a_new_label_gets_a_new_groups_uncertainty():
     rows = pd.DataFrame({"x": 0.0, "town": ["Ely", "York", "York", "Hull"]})
     level = model.posterior_["intercept"].reshape(-1, 1)
     ely, york, again, hull = (model.sample_linear_predictor(rows) - level).T
-    assert_allclose(ely, model.posterior_["group_intercept"][:, :, 4].ravel(), atol=1e-12)
+    assert_allclose(
+        ely, model.posterior_["group_intercept"][:, :, 4].ravel(), atol=1e-12
+    )
     assert_array_equal(york, again)
     z = np.c_[york, hull].reshape(4, 1000, 2) / model.posterior_["group_scale"]
     assert gap(np.dstack([z, z * z, z.prod(axis=2)]), [0, 0, 1, 1, 0]) < LIMIT
@@ -206,7 +225,9 @@ def test_with_no_spread_between_groups_any_prior_is_as_without_them(prior):
     grouped = fit(X, prior=prior, group_scale_prior=1e-6, n_draws=2500)
     plain = fit(X[:, :1], prior=prior, group_columns=None, n_draws=2500)
     own, other = (
-        np.dstack([m.posterior_[key] for key in ("intercept", "sigma", "coef")])[..., :3]
+        np.dstack([m.posterior_[key] for key in ("intercept", "sigma", "coef")])[
+            ..., :3
+        ]
         for m in (grouped, plain)
     )
     assert gap_between(own, other) < LIMIT

@@ -128,12 +128,18 @@ def test_what_cannot_run_on_many_columns_is_refused(settings, message):
 
 
 def test_arcene(load_set):
-    assert BayesianLogisticRegression(random_state=0).fit(*load_set("arcene")).diagnostics_.converged
+    assert (
+        BayesianLogisticRegression(random_state=0)
+        .fit(*load_set("arcene"))
+        .diagnostics_.converged
+    )
 
 
 def test_basehock(data_folder):
     with np.load(data_folder / "sets" / "basehock.npz") as data:
         parts = data["X_data"], data["X_indices"], data["X_indptr"]
         X, y = sparse.csr_array(parts, tuple(data["X_shape"])), data["y"]
-    model = make_pipeline(TfidfTransformer(), BayesianLogisticRegression(random_state=0))
+    model = make_pipeline(
+        TfidfTransformer(), BayesianLogisticRegression(random_state=0)
+    )
     assert model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95

@@ -91,4 +91,4 @@ def shape(target: Target, warp: Warp) -> None:
         places = np.interp(ndtr(KNOTS), below / below[-1], FINE[1:])
         logs = np.interp(places, FINE, energy) - KNOTS**2 / 2
         logs += np.log(below[-1] / 2 / np.sqrt(2 * np.pi))
-        warp.set_curve(i, places[len(KNOTS) // 2], logs.clip(-5, 5))
+        warp.set_curve(int(i), places[len(KNOTS) // 2], logs.clip(-5, 5))

@@ -250,14 +250,14 @@ def find_mode(
     one_draw = min(0.3 * d**3 / n**0.5 * costs.light_row(d), n * costs.heavy_row(d))
     enough = d * np.clip(n * costs.hessian_row(d) / (6000 * one_draw), 0.01, 1)
     ceiling, slope = full.value_and_slope(found.point)
+    best = [start, found.point]
     for _ in range(2):
         # Tilt the subset to the full data's gradient, and its mode moves to theirs.
         first.tilt = first.tilt + slope - found.slope()
-        last, found = found, _newton(first, first.expand(found.point))
+        found = _newton(first, first.expand(found.point))
         if not (checked := full.expand_below(found.point, ceiling + 1)):
-            # The subset has misled, by missing rows whose losses are steep.
-            return _newton(full, full.expand(min([start, last.point], key=full.value)))
+            break  # the subset has misled, by missing rows whose losses are steep
         if checked.gradient @ checked.gradient < enough:
             return checked
-        ceiling, slope = checked.value, checked.slope()
-    return _newton(full, checked)
+        best, ceiling, slope = [found.point], checked.value, checked.slope()
+    return _newton(full, checked or full.expand(min(best, key=full.value)))

@@ -123,8 +123,9 @@ class BayesianGLM(BaseEstimator, ABC):
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> Problem:
         columns: list[int] = []
+        labels: list[np.ndarray] = []
         if self.group_columns is None or not np.size(self.group_columns):
-            (X, y), labels = _inputs.read(self, X, y, reset=reset), []
+            X, y = _inputs.read(self, X, y, reset=reset)
         else:
             X = _groups.check_names(self, X, reset)
             columns = _groups.find_columns(self.group_columns, self._feature_names())

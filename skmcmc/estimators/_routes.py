@@ -87,7 +87,7 @@ class Route:
 
 
 class Dense(Route):
-    """Whiten by the whole Hessian. Only this route subsamples, or has bounds on rates."""
+    """Whiten by the whole Hessian. Only this route has proved bounds."""
 
     is_dense = True
 
@@ -260,7 +260,7 @@ def choose(
         return Dense
     filled = np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / p
     shared = prior is None or (
-        isinstance(prior, Normal) and max(np.ndim(prior.loc), np.ndim(prior.scale)) < 2
+        isinstance(prior, Normal) and max(map(np.ndim, vars(prior).values())) < 2
     )
     if shared and filled >= THIN and n < 0.8 * p and m * n <= MAX_DENSE:
         return Wide

@@ -62,5 +62,5 @@ def _rising(
     for _ in range(MAX_TRIES):
         if not (wrong := (np.diff(draws) <= 0).any(axis=1)).any():
             return draws
-        draws[wrong] = _draw(table, wrong.sum(), rng)
+        draws[wrong] = _draw(table, int(wrong.sum()), rng)
     raise ValueError("cutpoints_prior too seldom gives rising values to be drawn from.")

@@ -12,7 +12,6 @@ class Chains:
     step_size: float
     position: ndarray
     counts: ndarray
-    n_chains: int
     n_states: int
     def __init__(
         self, target: Target, generators: Sequence[BitGenerator], stop: ndarray

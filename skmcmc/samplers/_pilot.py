@@ -62,9 +62,7 @@ def settle(
     return approximation.anchored(at, workers) if at else approximation
 
 
-def _errors(
-    target: Target, generators: Generators, workers: Workers
-) -> Errors:
+def _errors(target: Target, generators: Generators, workers: Workers) -> Errors:
     """The mean and sd of each axis on which draws are clearly not N(0, 1), if any.
 
     The run sees the guide's rows alone. It is inexact, and none of it is kept.

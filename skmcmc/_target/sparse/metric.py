@@ -17,7 +17,9 @@ FEW = 100  # columns, or levels of a factor, that all go into the border
 COMMON = 0.25  # the share of rows that puts any other column there
 # Where a scale is less well known than this, it may be near 0, and its effects with it.
 LEAST_INFORMATION = 10
-WEAK = 0.4  # the same in the border: the share of its prior variance that an effect keeps
+WEAK = (
+    0.4  # the same in the border: the share of its prior variance that an effect keeps
+)
 
 
 def choose_border(design: SparseDesign, m: int) -> np.ndarray:
@@ -89,7 +91,9 @@ def _border_columns(
     # No one set of axes suits several scales. Those that may be near 0 matter most, so
     # each gets axes that move its own effects alone, and the rest lean on them.
     left = np.square(root * columns @ joint).sum(axis=1)[index]
-    weak = [part for part in parts[1:, index] if part.any() and left[part].mean() > WEAK]
+    weak = [
+        part for part in parts[1:, index] if part.any() and left[part].mean() > WEAK
+    ]
     weak = weak if len(parts) > 2 else []
     rest = ~np.any([np.zeros(len(index), bool), *weak], axis=0)
     blocks: list[np.ndarray] = []
