@@ -83,7 +83,7 @@ cdef class Likelihood:
         cdef Py_ssize_t n_panels = padded(n) // PANEL
         table = np.zeros((3 * m + 2, n_panels * PANEL))
         table[:m, :n], table[m, :n] = eta, y
-        table = np.ascontiguousarray(table.reshape(len(table), -1, PANEL).swapaxes(0, 1))
+        table = table.reshape(len(table), -1, PANEL).swapaxes(0, 1).copy()
         cdef double[:, :, ::1] t = table
         cdef Batch rows = Batch(PANEL, NULL, NULL, NULL, NULL)
         if self.n_extras:
@@ -162,4 +162,4 @@ cdef class Kernels:
                         const double* vectors, const double* extras,
                         Py_ssize_t n_chains, double* work, double* out,
                         double* extra_slopes) noexcept nogil:
-        """Add minus that sum's gradient in the vectors, and its gradient in `extras`."""
+        """Add minus that sum's gradient in the vectors, and plus that in `extras`."""

@@ -101,7 +101,7 @@ def _scan_sparse(Design design, unsigned char[::1] into):
             total += weight
             for k in range(design.row_starts[row], design.row_starts[row + 1]):
                 j, value = design.columns[k], values[k]
-                merge(found + j, seen[j], Moments(value, value, value, 0, False), weight)
+                merge(found + j, seen[j], Moments(value, value, value, 0, 0), weight)
                 seen[j] += weight
                 counts[j] += 1
         for j in range(design.n_columns):

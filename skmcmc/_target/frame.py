@@ -43,15 +43,18 @@ class Frame:
 
 @dataclass
 class BentFrame(Frame):
-    """A frame after a nonlinear map, for draws alone. Each parameter has `limits`,
-    which rounding must not take it past."""
+    """A frame after a nonlinear map, for draws alone."""
 
     bend: Callable[[np.ndarray], np.ndarray]
     limits: np.ndarray
 
     def by_parameter(self, states: np.ndarray) -> np.ndarray:
         bent = self.bend(states.reshape(-1, states.shape[2])).reshape(states.shape)
-        values = super().by_parameter(bent)
-        for j in np.flatnonzero(np.isfinite(self.limits).any(axis=1)):
-            values[j].clip(*self.limits[j], out=values[j])
-        return values
+        return confine(super().by_parameter(bent), self.limits)
+
+
+def confine(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Undo, in place, any rounding that took a parameter past its limits."""
+    for j in np.flatnonzero(np.isfinite(limits).any(axis=1)):
+        values[j].clip(*limits[j], out=values[j])
+    return values

@@ -17,6 +17,15 @@ cdef class Matrix:
                        double* out, Py_ssize_t out_stride) noexcept nogil
 
 
+cdef class Arrow:
+    cdef const double[::1] anchor, scale
+    cdef const Py_ssize_t[::1] border
+    cdef Matrix columns
+
+    cdef void forward(self, double* z, double* work) noexcept nogil
+    cdef void backward(self, double* descent, double* work) noexcept nogil
+
+
 cdef class Symmetric:
     cdef readonly object matrix
     cdef readonly bint dense

@@ -1,6 +1,7 @@
 """Matrices for use without the GIL."""
 
 cimport numpy as cnp
+from libc.string cimport memset
 
 from .._kernels.base cimport PANEL, padded
 from .._kernels.short cimport add_scaled, dot
@@ -47,6 +48,31 @@ cdef class Matrix:
         if self.n_rows and self.n_columns:
             self.kernels.add_products(self.transposed, self.single, self.n_columns,
                                       self.n_rows, x, x_stride, n, out, out_stride)
+
+
+cdef class Arrow:
+    """anchor + scale * z + columns @ z[border]: diagonal, but for a few columns."""
+
+    def __init__(self, anchor, scale, border, columns):
+        self.anchor, self.scale, self.border = anchor, scale, border
+        self.columns = Matrix(columns)
+
+    cdef void forward(self, double* z, double* work) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.border.shape[0]):
+            work[j] = z[self.border[j]]
+        for j in range(self.scale.shape[0]):
+            z[j] = self.anchor[j] + self.scale[j] * z[j]
+        self.columns.add_image(work, 0, 1, z, 0)
+
+    cdef void backward(self, double* descent, double* work) noexcept nogil:
+        cdef Py_ssize_t j
+        memset(work, 0, self.border.shape[0] * sizeof(double))
+        self.columns.add_back(descent, 0, 1, work, 0)
+        for j in range(self.scale.shape[0]):
+            descent[j] *= self.scale[j]
+        for j in range(self.border.shape[0]):
+            descent[self.border[j]] += work[j]
 
 
 cdef class Symmetric:

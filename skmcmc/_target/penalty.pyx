@@ -135,6 +135,7 @@ cdef class Penalty:
             elif self.direct:
                 add_scaled(force + k * stride, values, stride, 1)
             else:
-                add_scaled(force + k * stride + self.d, values + self.n_forms, n_rest, 1)
+                values += self.n_forms
+                add_scaled(force + k * stride + self.d, values, n_rest, 1)
         if force and not self.direct:
             self.matrix.add_back(work, self.size, n_chains, force, stride)

@@ -1,14 +1,10 @@
 from numpy import ndarray
 
+from .matrices import Arrow
 from .regression import Regression
 from .target import Target
 
 KNOTS: ndarray
-
-class Arrow:
-    def __init__(
-        self, anchor: ndarray, scale: ndarray, border: ndarray, columns: ndarray
-    ) -> None: ...
 
 class Warp:
     d: int

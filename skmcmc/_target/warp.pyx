@@ -16,7 +16,7 @@ from libc.string cimport memset
 
 from .._kernels.base cimport padded
 from .._kernels.short cimport add_scaled, dot
-from .matrices cimport Matrix
+from .matrices cimport Arrow, Matrix
 from .penalty cimport Factor
 from .regression cimport Regression
 from .rows cimport Rows
@@ -80,35 +80,6 @@ cdef inline double squash(
     return t + lift - drop
 
 
-cdef class Arrow:
-    """anchor + scale * z + columns @ z[border]: diagonal, but for a few columns."""
-
-    cdef const double[::1] anchor, scale
-    cdef const Py_ssize_t[::1] border
-    cdef Matrix columns
-
-    def __init__(self, anchor, scale, border, columns):
-        self.anchor, self.scale, self.border = anchor, scale, border
-        self.columns = Matrix(columns)
-
-    cdef void forward(self, double* z, double* work) noexcept nogil:
-        cdef Py_ssize_t j
-        for j in range(self.border.shape[0]):
-            work[j] = z[self.border[j]]
-        for j in range(self.scale.shape[0]):
-            z[j] = self.anchor[j] + self.scale[j] * z[j]
-        self.columns.add_image(work, 0, 1, z, 0)
-
-    cdef void backward(self, double* descent, double* work) noexcept nogil:
-        cdef Py_ssize_t j
-        memset(work, 0, self.border.shape[0] * sizeof(double))
-        self.columns.add_back(descent, 0, 1, work, 0)
-        for j in range(self.scale.shape[0]):
-            descent[j] *= self.scale[j]
-        for j in range(self.border.shape[0]):
-            descent[self.border[j]] += work[j]
-
-
 cdef class Warp:
     """`hypers` are records of prior.FACTOR.
 
@@ -132,7 +103,8 @@ cdef class Warp:
     cdef bint noisy, arrowed
     cdef double noise
 
-    def __init__(self, hypers, double noise, share, pull, bounds=None, Arrow arrow=None):
+    def __init__(self, hypers, double noise, share, pull, bounds=None,
+                 Arrow arrow=None):
         self.table = np.ascontiguousarray(hypers)
         self.hypers = <Factor*>cnp.PyArray_DATA(self.table)
         self.n_scales, self.d = len(share) - 1, share.shape[1]
@@ -318,7 +290,8 @@ cdef class Warp:
         self.forms.add_image(z, 0, 1, state, 0)
         for j in range(n):
             bound = self.bounds + j
-            value = squash(bound, bound.pivot + bound.gain * state[j], &log_slope, &bend)
+            value = bound.pivot + bound.gain * state[j]
+            value = squash(bound, value, &log_slope, &bend)
             state[j] = value - state[j]
             state[n + j] = bound.gain * exp(log_slope + bound.log_span) - 1
             state[2 * n + j] = bound.gain * bend
@@ -326,7 +299,8 @@ cdef class Warp:
         self.moves.add_image(state, 0, 1, z, 0)
         return total
 
-    cdef void backward(self, double* descent, double* state, double* out) noexcept nogil:
+    cdef void backward(self, double* descent, double* state,
+                       double* out) noexcept nogil:
         """From minus the Regression's gradient, which is consumed, to that in x."""
         cdef Py_ssize_t d = self.d, n = self.n_bounds, last = self.n_hypers - 1, i, j
         cdef const Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
@@ -428,7 +402,9 @@ cdef class Warped(Target):
         cdef double* states = descent + n_chains * d
         for k in range(n_chains):
             self.warp.forward(x + k * d, work + k * d, states + k * size)
-        self.inner.descend(rows, work, n_chains, work + self.own_size(n_chains), descent)
+        self.inner.descend(
+            rows, work, n_chains, work + self.own_size(n_chains), descent
+        )
         for k in range(n_chains):
             self.warp.backward(descent + k * d, states + k * size, out + k * d)
 

@@ -1,7 +1,7 @@
 """The three ways from a problem to a target, and from its draws to the user's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from .._kernels import build
 from .._target.anchor import find_anchor
 from .._target.columns import Columns
 from .._target.design import Design
-from .._target.frame import BentFrame, Frame
+from .._target.frame import BentFrame, Frame, confine
 from .._target.mode import find_mode
 from .._target.penalty import Kind
 from .._target.prior import Prior
@@ -31,7 +31,8 @@ from ..samplers._pilot import correct_warp, settle
 from ._problem import Problem
 
 MAX_DENSE = 4096  # coefficients
-ALWAYS_DENSE = 600
+FEW_COEFFICIENTS = 600
+FEW_ENTRIES = 2 * 10**7
 THIN = 0.1  # a share of entries that are not zero
 FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
 MAX_WARM_START = 1e6  # standardised; a mode further off came from other data
@@ -207,7 +208,7 @@ class Sparse(Route):
 class _Unwarp(Frame):
     """A frame with no matrix, which takes one chain at a time to spare memory."""
 
-    def __init__(self, bend: Any, units: Units, workers: Workers) -> None:
+    def __init__(self, bend: Callable, units: Units, workers: Workers) -> None:
         self.bend, self.units, self.workers = bend, units, workers
 
     def by_parameter(self, states: np.ndarray) -> np.ndarray:
@@ -218,7 +219,7 @@ class _Unwarp(Frame):
                 out[:, chain, first : first + 128] = self.bend(own).T
 
         self.workers.map(task, range(0, states.shape[1], 128))
-        return self.units.to_user(out)
+        return confine(self.units.to_user(out), self.units.limits)
 
     def fixed(self) -> np.ndarray:
         return self.units.fixed()
@@ -228,41 +229,59 @@ def choose(
     problem: Problem, sampler: Sampler | None, subsample: bool | str
 ) -> type[Route]:
     """By the values of X, and never by the form that they are held in."""
-    X, prior = problem.design.X, problem.priors.coef
-    (n, p), m = (problem.design.n_rows, X.shape[1]), problem.design.n_predictors
-    bounded = any(
-        getattr(each, side, None) is not None
-        for each in (prior, problem.priors.intercept)
-        for side in ("lower", "upper")
-    )
-    needs, allows_groups = None, False
-    if subsample is True:
-        needs = "subsample=True"
-    elif sampler and sampler._needs_bounds:
-        needs = sampler._label()
-    elif isinstance(prior, MultivariateNormal):
-        needs = "A MultivariateNormal prior"
-    elif bounded or isinstance(prior, Flat):
-        needs, allows_groups = "A prior that is flat or has bounds", True
-    if needs and m * p > MAX_DENSE:
-        raise ValueError(
-            f"{needs} is limited to {MAX_DENSE} coefficients, and there are {m * p}. "
-            "The default sampler takes more, under a Normal, StudentT or Laplace prior."
-        )
-    if needs and problem.roles.groups and not allows_groups:
-        raise ValueError(
-            f"{needs} cannot be used with group_columns. The default sampler and "
-            "subsample can, with any prior under which coefficients are independent."
-        )
+    design, priors = problem.design, problem.priors
+    X, n, p, m = design.X, design.n_rows, design.n_columns, design.n_predictors
+    needs_dense = _needs_dense(problem, sampler, subsample)
     if problem.roles.groups:
         return Sparse
-    if needs or (m * p <= ALWAYS_DENSE and p <= 2 * n + 100):
+    # Whether the dense route would keep few whitened rows, or none.
+    keeps_few = n * p <= FEW_ENTRIES or isinstance(design.likelihood, build.Gaussian)
+    if subsample and not design.likelihood.n_extras:
+        keeps_few |= n > 10 * (m * p) ** 2
+    is_small = m * p <= FEW_COEFFICIENTS and keeps_few
+    if needs_dense or (is_small and p <= 2 * n + 100):
         return Dense
+
     filled = np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / p
-    shared = prior is None or (
+    prior = priors.coef or Normal()
+    is_shared = (
         isinstance(prior, Normal) and max(map(np.ndim, vars(prior).values())) < 2
     )
-    if shared and filled >= THIN and n < 0.8 * p and m * n <= MAX_DENSE:
+    is_shared &= priors.has_level or priors.intercept is None
+    if is_shared and filled >= THIN and n < 0.8 * p and m * n <= MAX_DENSE:
         return Wide
-    is_thin = filled < THIN and m * p > ALWAYS_DENSE
-    return Sparse if is_thin or m * p > MAX_DENSE else Dense
+    return Sparse if (filled < THIN and not is_small) or m * p > MAX_DENSE else Dense
+
+
+def _needs_dense(
+    problem: Problem, sampler: Sampler | None, subsample: bool | str
+) -> bool:
+    """Refuse what needs the dense route and cannot have it."""
+    priors, size = problem.priors, problem.design.n_parameters
+    bounded = any(
+        getattr(prior, side, None) is not None
+        for prior in (priors.coef, priors.intercept)
+        for side in ("lower", "upper")
+    )
+    allows_groups = False
+    if subsample is True:
+        what = "subsample=True"
+    elif sampler and sampler._needs_bounds:
+        what = sampler._label()
+    elif isinstance(priors.coef, MultivariateNormal):
+        what = "A MultivariateNormal prior"
+    elif bounded or isinstance(priors.coef, Flat):
+        what, allows_groups = "A prior that is flat or has bounds", True
+    else:
+        return False
+    if size > MAX_DENSE:
+        raise ValueError(
+            f"{what} is limited to {MAX_DENSE} coefficients, and there are {size}. "
+            "The default sampler takes more, under a Normal, StudentT or Laplace prior."
+        )
+    if problem.roles.groups and not allows_groups:
+        raise ValueError(
+            f"{what} cannot be used with group_columns. The default sampler and "
+            "subsample can, with any prior under which coefficients are independent."
+        )
+    return True

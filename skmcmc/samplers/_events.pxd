@@ -33,5 +33,6 @@ cdef class EventChain(ProbedChain):
     cdef double first_event(self, double level, double rise) noexcept nogil
     cdef bint accepts(self, double rate, double bound) noexcept nogil
     cdef bint light_event(self, double* time) noexcept nogil
-    cdef bint test_row(self, Py_ssize_t i, double hurdle, double steepest) noexcept nogil
+    cdef bint test_row(self, Py_ssize_t i, double hurdle,
+                       double steepest) noexcept nogil
     cdef void record(self) noexcept nogil

@@ -203,7 +203,8 @@ cdef class EventChain(ProbedChain):
                 time[0] = now
                 return True
 
-    cdef bint test_row(self, Py_ssize_t i, double hurdle, double steepest) noexcept nogil:
+    cdef bint test_row(self, Py_ssize_t i, double hurdle,
+                       double steepest) noexcept nogil:
         """The row's gradient is at most `steepest` times its bound."""
         cdef double most = 0, rate = 0, norm
         cdef Py_ssize_t k

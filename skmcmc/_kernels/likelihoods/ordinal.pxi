@@ -33,7 +33,8 @@ cdef class Ordinal(LogOfFactor):
         for i from 0 <= i < rows.n by LANES:
             a, b = load(plain + i), load(factor + i)
             (positive(a) + positive(b)).store_unaligned(plain + i)
-            ((one + vexp(-vabs(a))) * (one + vexp(-vabs(b)))).store_unaligned(factor + i)
+            a, b = one + vexp(-vabs(a)), one + vexp(-vabs(b))
+            (a * b).store_unaligned(factor + i)
         return 1
 
     cdef void slopes(self, Batch rows, double* slope, double* curvature,

@@ -57,7 +57,9 @@ cdef class LogOfFactor(Likelihood):
         cdef doubles multiple = every(self.parts(rows, out, factor))
         cdef Py_ssize_t i
         for i from 0 <= i < rows.n by LANES:
-            fma(multiple, vlog(load(&factor[i])), load(out + i)).store_unaligned(out + i)
+            fma(
+                multiple, vlog(load(&factor[i])), load(out + i)
+            ).store_unaligned(out + i)
 
     cdef double total_loss(self, Batch rows) noexcept nogil:
         cdef double plain[BLOCK]

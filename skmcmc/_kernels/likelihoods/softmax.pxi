@@ -65,7 +65,9 @@ cdef class Softmax(LogOfFactor):
             gap = largest(rows.eta + i, n, m)
             sum_exp(rows.eta + i, n, m, gap).store_unaligned(factor + i)
             for k in range(m):
-                gap = fnma(is_class(load(rows.y + i), k), load(rows.eta + k * n + i), gap)
+                gap = fnma(
+                    is_class(load(rows.y + i), k), load(rows.eta + k * n + i), gap
+                )
             gap.store_unaligned(plain + i)
         return 1
 

@@ -7,9 +7,10 @@ Hessian says, so that an intercept does not have to wait for every group's effec
 import numpy as np
 
 from .. import hypers
+from ..matrices import Arrow
 from ..mode import Collinear
 from ..prior import Prior, is_bounded
-from ..warp import Arrow, Warp
+from ..warp import Warp
 from .design import Hessian, SparseDesign
 
 MAX_BORDER = 300
