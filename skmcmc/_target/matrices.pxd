@@ -21,6 +21,7 @@ cdef class Arrow:
     cdef const double[::1] anchor, scale
     cdef const Py_ssize_t[::1] border
     cdef Matrix columns
+    cdef const double[:, ::1] few
 
     cdef void forward(self, double* z, double* work) noexcept nogil
     cdef void backward(self, double* descent, double* work) noexcept nogil

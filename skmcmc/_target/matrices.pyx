@@ -55,7 +55,10 @@ cdef class Arrow:
 
     def __init__(self, anchor, scale, border, columns):
         self.anchor, self.scale, self.border = anchor, scale, border
-        self.columns = Matrix(columns)
+        # A panel would be mostly padding for a few columns, so those go one by one.
+        is_few = len(border) < PANEL // 4
+        self.few = columns.T[:len(border) * is_few].copy()
+        self.columns = Matrix(columns[:len(scale) * (not is_few)])
 
     cdef void forward(self, double* z, double* work) noexcept nogil:
         cdef Py_ssize_t j
@@ -64,11 +67,15 @@ cdef class Arrow:
         for j in range(self.scale.shape[0]):
             z[j] = self.anchor[j] + self.scale[j] * z[j]
         self.columns.add_image(work, 0, 1, z, 0)
+        for j in range(self.few.shape[0]):
+            add_scaled(z, &self.few[j, 0], self.scale.shape[0], work[j])
 
     cdef void backward(self, double* descent, double* work) noexcept nogil:
         cdef Py_ssize_t j
         memset(work, 0, self.border.shape[0] * sizeof(double))
         self.columns.add_back(descent, 0, 1, work, 0)
+        for j in range(self.few.shape[0]):
+            work[j] = dot(descent, &self.few[j, 0], self.scale.shape[0])
         for j in range(self.scale.shape[0]):
             descent[j] *= self.scale[j]
         for j in range(self.border.shape[0]):

@@ -133,10 +133,8 @@ class BayesianGLM(BaseEstimator, ABC):
             X, y = check_X_y(X, y, "csr", ensure_all_finite=False, estimator=self)
         X, roles = _inputs.readable(X), Roles(self._feature_names())
         weight = _inputs.check_weights(sample_weight, X.shape[0])
-        observed, rows = (
-            Observed(self._encode(np.asarray(y), reset), weight, None),
-            None,
-        )
+        observed = Observed(self._encode(np.asarray(y), reset), weight, None)
+        rows = None
         if self.offset_column is not None:
             roles.offset = column_index(
                 self.offset_column, roles.names, "offset_column"

@@ -32,6 +32,7 @@ from ._problem import Problem
 
 MAX_DENSE = 4096  # coefficients
 FEW_COEFFICIENTS = 600
+FEW_ROWS = 250
 FEW_ENTRIES = 2 * 10**7
 THIN = 0.1  # a share of entries that are not zero
 FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
@@ -40,7 +41,7 @@ MAX_WARM_START = 1e6  # standardised; a mode further off came from other data
 
 @dataclass
 class Route:
-    """`mode` is near that of the linear predictor's parameters, if it is known."""
+    """A route may leave a `mode`, in the user's units, for the next fit to start at."""
 
     problem: Problem
     columns: Columns
@@ -75,17 +76,6 @@ class Route:
             start[:, 0] = self.problem.model.intercepts
         return start.ravel()
 
-    def starts(self) -> list[np.ndarray]:
-        """The intercepts alone, and the last fit's mode if that is of any use."""
-        starts = [self.null_start(len(self.units.factors))]
-        if self.last_mode is not None and len(self.last_mode) == len(starts[0]):
-            start = self.units.from_user(self.last_mode)
-            starts += [start] if np.abs(start).max() < MAX_WARM_START else []
-        return starts
-
-    def in_user_units(self, point: np.ndarray) -> np.ndarray:
-        return self.units.to_user(np.append(point, np.zeros(len(self.units.hypers))))
-
 
 class Dense(Route):
     """Whiten by the whole Hessian. Only this route has proved bounds."""
@@ -102,7 +92,16 @@ class Dense(Route):
         anchor = self.approximate(
             design, self.units.prior(True), self.starts(), far_rows
         )
-        self.mode = self.in_user_units(anchor)[: len(anchor)]
+        whole = np.append(anchor, np.zeros(len(self.units.hypers)))
+        self.mode = self.units.to_user(whole)[: len(anchor)]
+
+    def starts(self) -> list[np.ndarray]:
+        """The intercepts alone, and the last fit's mode if that is of any use."""
+        starts = [self.null_start(len(self.units.factors))]
+        if self.last_mode is not None and len(self.last_mode) == len(starts[0]):
+            start = self.units.from_user(self.last_mode)
+            starts += [start] if np.abs(start).max() < MAX_WARM_START else []
+        return starts
 
     def approximate(
         self, design: Design, prior: Prior, starts: list[np.ndarray], far_rows: bool
@@ -141,13 +140,9 @@ class Wide(Dense):
 
     def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
         if warp := self.approximation.warp:
-            hypers = self.units.hypers
-            fixed = (
-                len(offset)
-                - len(hypers)
-                + np.flatnonzero(hypers["lower"] == hypers["upper"])
-            )
-            offset[fixed], matrix[fixed] = hypers["at"][fixed - len(offset)], 0
+            hypers, size = self.units.hypers, warp.d
+            fixed = np.flatnonzero(hypers["lower"] == hypers["upper"])
+            offset[size + fixed], matrix[size + fixed] = hypers["at"][fixed], 0
             return BentFrame(offset, matrix, warp.points, np.empty((0, 2)))
         return Frame(offset, matrix)
 
@@ -171,13 +166,11 @@ class Sparse(Route):
         self._check_proper()
         sizes = list(self.problem.roles.groups.values())
         design = SparseDesign(self.design, self.problem.codes, sizes)
-        self._target, warp, mode = sparse_target.build(
-            design, self.units.prior(False), self.starts()[0], self.workers
-        )
+        prior, start = self.units.prior(False), self.null_start(len(self.units.factors))
+        self._target, warp = sparse_target.build(design, prior, start, self.workers)
         generators = self.plan.generators
         self._target.skewed = correct_warp(self._target, warp, generators, self.workers)
         self._target.frame = _Unwarp(warp.points, self.units, self.workers)
-        self.mode = self.in_user_units(mode)[: len(mode)]
 
     def _check_proper(self) -> None:
         """Only the parameters with flat priors can be left open, so fit those alone."""
@@ -248,9 +241,13 @@ def choose(
         isinstance(prior, Normal) and max(map(np.ndim, vars(prior).values())) < 2
     )
     is_shared &= priors.has_level or priors.intercept is None
-    if is_shared and filled >= THIN and n < 0.8 * p and m * n <= MAX_DENSE:
+    # With few rows for its columns, an outcome that is not a class can pin some
+    # directions far more tightly than the prior does the rest. No diagonal shows that.
+    is_stiff = design.likelihood.max_curvature == np.inf and n < 2 * p
+    is_thin = filled < THIN and not (is_stiff or n <= FEW_ROWS)
+    if is_shared and not is_thin and n < 0.8 * p and m * n <= MAX_DENSE:
         return Wide
-    return Sparse if (filled < THIN and not is_small) or m * p > MAX_DENSE else Dense
+    return Sparse if (is_thin and not is_small) or m * p > MAX_DENSE else Dense
 
 
 def _needs_dense(

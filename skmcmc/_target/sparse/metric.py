@@ -15,7 +15,7 @@ from .design import Hessian, SparseDesign
 
 MAX_BORDER = 300
 FEW = 100  # columns, or levels of a factor, that all go into the border
-COMMON = 0.25  # the share of rows that puts any other column there
+COMMON = 0.9  # the share of rows that puts any other column there
 # Where a scale is less well known than this, it may be near 0, and its effects with it.
 LEAST_INFORMATION = 10
 WEAK = (

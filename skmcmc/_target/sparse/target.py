@@ -22,8 +22,7 @@ NEAR = 0.02  # the squared distance left, in sds
 
 def build(
     design: SparseDesign, prior: Prior, start: np.ndarray, workers: Workers
-) -> tuple[Target, Warp, np.ndarray]:
-    """The target, its warp, and the mode given the hyperparameters."""
+) -> tuple[Target, Warp]:
     rows, prior = SparseRows(design), prior.first_guess()
     border = choose_border(design, design.likelihood.n_predictors)
     for _ in range(hypers.MAX_ROUNDS):
@@ -43,7 +42,7 @@ def build(
     if len(prior.hypers):
         warp.reframe(search.centre, search.scale, search.mix)
         hypers.shape(smooth, warp)
-    return _target(rows, prior, warp), warp, mode
+    return _target(rows, prior, warp), warp
 
 
 def _target(rows: SparseRows, prior: Prior, warp: Warp) -> Target:
