@@ -32,7 +32,7 @@ def with_ones(X):
 
 def race(label, shape, peer, peer_data, data, rounds, **settings):
     """Print a row, less its last cell, and return the median run."""
-    theirs, ours = {1: [], CORES: []}, []
+    theirs, ours = {n: [] for n in ([1, CORES] if rounds > 1 else [CORES])}, []
     for seed in range(rounds):
         for n_threads, times in theirs.items():
             times.append(time_point_estimate(peer, n_threads, *peer_data))
