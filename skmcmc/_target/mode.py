@@ -195,22 +195,13 @@ def _newton(objective: Objective, current: Expansion) -> Expansion:
     return current
 
 
-def _surprise(design: Design, start: np.ndarray, out: np.ndarray, chunk: range) -> None:
-    """Each row's slope and curvature under the intercepts alone."""
-    rows = slice(chunk.start, chunk.stop)
-    eta = start[:: design.n_columns, None] * design.intercept
-    if design.offset is not None:
-        eta = eta + design.offset[rows]
-    _, slope, curvature = design.likelihood.expand(eta, design.y[rows], design.extra)
-    out[rows] = (np.abs(slope) + curvature).sum(axis=0)
-
-
 def _subset(
     design: Design, start: np.ndarray, size: float, far_rows: bool, workers: Workers
 ) -> Design:
     """About `size` rows, favouring rare outcomes and, if any, rows far out."""
     importance = np.empty(design.n_rows)
-    workers.sweep(_surprise, design, start, importance)
+    levels = start[:: design.n_columns] * design.intercept
+    workers.sweep(passes.surprise, design, levels, importance)
     importance += 0.1 * importance.mean()
     if design.weight is not None:
         importance *= design.weight

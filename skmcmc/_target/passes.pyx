@@ -4,7 +4,7 @@ A `basis` is a square matrix that every row is multiplied by first; None leaves 
 as they are. Arrays with an entry for each row are padded to a whole panel.
 """
 
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
 from scipy.linalg.cython_lapack cimport dtpqrt
 
@@ -175,6 +175,31 @@ def bound(Design design, const double[:, ::1] eta, const double[:, ::1] norm,
             if design.weights:
                 for i in range(first, first + n):
                     out[i] *= design.weights[i]
+
+
+def surprise(Design design, const double[::1] levels, double[::1] out, chunk):
+    """Write the size of each row's slope and curvature, with each predictor at its
+    level plus the offset. X is not read."""
+    cdef Py_ssize_t m = design.n_predictors, start = chunk.start, stop = chunk.stop
+    cdef Py_ssize_t first, n, i, k
+    cdef Block block = Block(0, stop - start, m)
+    with nogil:
+        for first from start <= first < stop by BLOCK:
+            n = min(BLOCK, stop - first)
+            block.n = padded(n)
+            memcpy(block.y, design.outcomes + first, n * sizeof(double))
+            if design.offsets:
+                memcpy(block.offset, design.offsets + first, n * sizeof(double))
+            for k in range(m):
+                for i in range(block.n):
+                    block.eta[k * block.n + i] = levels[k] + block.offset[i]
+            design.likelihood.slopes(
+                design.batch(block), block.slope, block.curvature, NULL
+            )
+            memset(&out[first], 0, n * sizeof(double))
+            for k from 0 <= k < m * block.n by block.n:
+                for i in range(n):
+                    out[first + i] += fabs(block.slope[k + i]) + block.curvature[k + i]
 
 
 def gather(Design design, const double[:, ::1] basis, double[:, :, ::1] panels, chunk):
