@@ -21,7 +21,8 @@ from .._target.design import Design
 from ..posterior.diagnostics import warn_unless_converged
 from ..posterior.summary import Summary, summarise
 from ..predictive._effects import Indicator
-from ..priors import Prior
+from ..priors import Prior, SpikeSlab
+from ..priors._selection import Selection
 from ..priors._simulate import simulate
 from ..priors._units import Priors, Roles
 from ..samplers import Sampler
@@ -30,6 +31,7 @@ from ._fingerprint import fingerprint, matches
 from ._fitting import Fitted, Fitting
 from ._model import Model, Observed
 from ._problem import Problem
+from ._selecting import Selecting
 
 PICKLE_FORMAT = 2
 # What new rows may stay as; any other type is converted to the first.
@@ -161,7 +163,8 @@ class BayesianGLM(BaseEstimator, ABC):
         return Problem(design, observed.y, model, self._priors(), roles, codes)
 
     def _store(self, problem: Problem, fitted: Fitted) -> None:
-        for name in [*getattr(self, "posterior_", ()), "paths"]:
+        optional = "paths", "inclusion_probability"
+        for name in [*getattr(self, "posterior_", ()), *optional]:
             self.__dict__.pop(f"{name}_", None)
         run = fitted.run
         self.posterior_ = _layout.split(run.draws, fitted.units)
@@ -174,6 +177,9 @@ class BayesianGLM(BaseEstimator, ABC):
         self.diagnostics_.parameters, _ = self._join(
             problem.priors.fit_intercept, problem.roles.names
         )
+        if isinstance(self.prior, SpikeSlab):
+            included = self.posterior_["coef"] != 0
+            self.inclusion_probability_ = included.mean(axis=(0, 1))
         if run.paths:
             self.paths_ = run.paths
         self._mode = fitted.mode
@@ -249,6 +255,9 @@ class BayesianGLM(BaseEstimator, ABC):
         rng: np.random.Generator,
     ) -> _layout.Draws:
         problem = self._problem(X, y, sample_weight, reset=True)
+        if isinstance(self.prior, Selection):
+            selecting = Selecting(problem, self.prior, self._scan(problem))
+            return _layout.split(selecting.simulate(n_samples, rng), selecting.units)
         units = problem.standardise(self._scan(problem), dense=False)
         return _layout.split(simulate(units, n_samples, rng), units)
 

@@ -10,7 +10,8 @@ PARAMETERS = """sampler : str or Sampler, default="auto"
         of the draws. "auto" does so where that is possible and predicted to be faster.
     prior : Prior, default=None
         For the coefficients. None is ``Normal(autoscale=True)``: weakly informative,
-        and independent of the columns' units.
+        and independent of the columns' units. `Horseshoe` and `SpikeSlab` select
+        columns, with samplers of their own.
     center_intercept : bool, default=True
         Whether the prior for the intercept, or the cutpoints, applies at the column
         means, or at 0.
@@ -55,6 +56,8 @@ ATTRIBUTES = """coef_, intercept_ : array or float
         Each group column's sorted levels, in the order of ``"group_intercept"``.
     sampler_ : Sampler
         The sampler that ran, with its tuned settings.
+    inclusion_probability_ : array of shape (n_features,)
+        Only under a `SpikeSlab` prior: the share of draws in which each is not 0.
     paths_ : list of Path
         Only if the sampler has ``keep_path=True``.
     n_features_in_ : int

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from .._chains import Plan, Run, collect
 from .._progress import Stage
@@ -10,12 +11,14 @@ from .._target.columns import Columns
 from .._target.penalty import Kind
 from .._target.prior import is_bounded
 from .._workers import Workers
+from ..priors._selection import Selection
 from ..priors._units import Units
 from ..samplers import HMC, NUTS, SAMPLERS, Sampler
 from ..samplers._chains import Chains
 from ..samplers._ensemble import Ensemble
 from . import _routes
 from ._problem import Problem
+from ._selecting import Selecting
 
 LEAST_HMC_ACCEPTANCE = 0.3
 N_WARMUP = 20  # draws; chains start from a Gaussian that is already close
@@ -57,6 +60,11 @@ class Fitting:
     def run(self, problem: Problem, workers: Workers) -> Fitted:
         workers.stages.append(Stage("passes", "rows", lambda: workers.rows_read))
         self.plan.check_size(problem.n_parameters())
+        if isinstance(prior := problem.priors.coef, Selection):
+            columns = problem.scan(workers, sparse.issparse(problem.design.X))
+            selecting = Selecting(problem, prior, columns)
+            run = selecting.run(self.plan, self.subsample, workers)
+            return Fitted(run, None, columns, selecting.units)
         kind = _routes.choose(problem, self.plan.sampler, self.subsample)
         columns = problem.scan(workers, kind.is_sparse)
         units = problem.standardise(columns, kind.is_dense)

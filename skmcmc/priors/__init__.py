@@ -2,14 +2,17 @@
 
 from ._families import Exponential, Flat, Gamma, Laplace, Normal, Prior, StudentT
 from ._multivariate import MultivariateNormal
+from ._selection import Horseshoe, SpikeSlab
 
 __all__ = [
     "Exponential",
     "Flat",
     "Gamma",
+    "Horseshoe",
     "Laplace",
     "MultivariateNormal",
     "Normal",
     "Prior",
+    "SpikeSlab",
     "StudentT",
 ]

@@ -12,10 +12,10 @@ MAX_TRIES = 1000
 def simulate(units: Units, n: int, rng: np.random.Generator) -> np.ndarray:
     """n draws of the user's parameters, a draw a row."""
     prior = units.prior(dense=units.joint is not None)
-    hypers = _draw(prior.hypers, n, rng)
+    hypers = draw_factors(prior.hypers, n, rng)
     if (cuts := prior.hypers["power"] == 0).any():
         hypers[:, cuts] = _rising(prior.hypers[cuts], hypers[:, cuts], rng)
-    values, learned = _draw(prior.factors, n, rng), prior.factors["learned"] > 0
+    values, learned = draw_factors(prior.factors, n, rng), prior.factors["learned"] > 0
     if learned.any():
         loc = prior.factors["loc"][learned]
         scales = hypers[:, prior.factors["learned"][learned] - 1]
@@ -24,7 +24,7 @@ def simulate(units: Units, n: int, rng: np.random.Generator) -> np.ndarray:
     return units.to_user(np.ascontiguousarray(np.vstack([values, hypers.T]))).T
 
 
-def _draw(table: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+def draw_factors(table: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     out = np.empty((n, len(table)))
     for kind in np.unique(table["kind"]):
         chosen = table["kind"] == kind
@@ -62,5 +62,5 @@ def _rising(
     for _ in range(MAX_TRIES):
         if not (wrong := (np.diff(draws) <= 0).any(axis=1)).any():
             return draws
-        draws[wrong] = _draw(table, int(wrong.sum()), rng)
+        draws[wrong] = draw_factors(table, int(wrong.sum()), rng)
     raise ValueError("cutpoints_prior too seldom gives rising values to be drawn from.")

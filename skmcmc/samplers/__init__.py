@@ -7,6 +7,7 @@ from ._mala import MALA
 from ._mrw import MRW
 from ._nuts import NUTS
 from ._path import Path
+from ._selection import Gibbs, StickyZigZag
 from ._unadjusted import ULA, ULMC, Midpoint
 from ._zigzag import ZigZag
 
@@ -24,8 +25,10 @@ __all__ = [
     "ULA",
     "ULMC",
     "Boomerang",
+    "Gibbs",
     "Midpoint",
     "Path",
     "Sampler",
+    "StickyZigZag",
     "ZigZag",
 ]

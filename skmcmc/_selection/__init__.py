@@ -1,0 +1,1 @@
+"""Sampling under the selection priors, a column at a time."""
