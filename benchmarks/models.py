@@ -167,8 +167,9 @@ def race(outcome, task):
     if exposure:
         X, settings = np.c_[X, np.log(exposure[0])], settings | {"offset_column": -1}
 
-    # Softmax's common shift takes the diagonal adaptation ten times as long on wvs.
-    adaptations = ["low_rank"] + ["diag"] * (not classes or task != "wvs")
+    # The diagonal adaptation takes minutes on these, whose columns or classes are tied.
+    is_tied = task == "price" or (task == "wvs" and outcome is softmax)
+    adaptations = ["low_rank"] + ["diag"] * (not is_tied)
     peer, own, gap = duel(
         nutpie_variants_for(model, adaptations=adaptations),
         lambda seed: fit(X, y, kind=kind, random_state=seed, **settings),

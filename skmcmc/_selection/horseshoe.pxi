@@ -98,11 +98,24 @@ cdef class HorseshoeChain(SweepChain):
             return total + log1p((tau / (self.tau_scale * self.sigma * exp(t))) ** 2)
         tau *= exp(t)
         total = log1p((tau / (self.tau_scale * self.sigma)) ** 2)
-        total -= (self.n_held + 1) * t
-        for i in range(self.n_held):
-            total += log(tau * tau + self.held[i])
+        if line == LOG_STRETCH:
+            total -= t + self.log_slab_ratios(exp(2 * t)) / 2
+        else:
+            total -= (self.n_held + 1) * t
+            for i in range(self.n_held):
+                total += log(tau * tau + self.held[i])
         total += self.stiffness * exp(2 * t)
         return total + (self.attempt(expm1(t)).rise if t else 0)
+
+    cdef double log_slab_ratios(self, double square) noexcept nogil:
+        """The sum of log(1 + square * scale^2 / slab^2)."""
+        cdef double total = 0, product = 1
+        cdef Py_ssize_t j
+        for j in range(self.first, self.m):
+            product *= 1 + square * self.scale[j] ** 2 * self.slab_precision[j]
+            if product > 1e100:
+                total, product = total + log(product), 1
+        return total + log(product)
 
     cdef inline bint passes(self, double pull, double ratio) noexcept nogil:
         """True with chance exp(-pull) / sqrt(1 + ratio), mostly with no logarithm."""
@@ -115,28 +128,46 @@ cdef class HorseshoeChain(SweepChain):
         Which are small is drawn, with a chance that leaves their share of tau's
         potential a multiple of tau^2.
         """
-        cdef double square, pull, slab, lean = 0, t, stretch
+        cdef double square, pull, slab
         cdef Py_ssize_t j
         self.n_held, self.stiffness = 0, 0
-        # The small ones' part of the predictor is what the few others leave of it.
+        for j in range(self.first, self.m):
+            square, slab = self.scale[j] ** 2, self.slab_precision[j]
+            pull = square * self.information(j) / 2
+            self.follows[j] = self.passes(pull, square * slab)
+            if self.follows[j]:
+                self.stiffness += pull
+            else:
+                self.held[self.n_held] = square
+                self.n_held += 1
+        self.stretch(LOG_GLOBAL_SCALE, 2 / sqrt(self.n_held + 1))
+
+    cdef void stretch_all(self) noexcept nogil:
+        """Where the outcomes are nearly separated, the size of the whole predictor is
+        loose, and no one column can change it."""
+        cdef Py_ssize_t j
+        self.stiffness = 0
+        for j in range(self.first, self.m):
+            self.follows[j] = True
+        self.stretch(LOG_STRETCH, 0.5)
+
+    cdef void stretch(self, Line line, double width) noexcept nogil:
+        """Multiply tau, and each coefficient that follows and its scale, by a draw."""
+        cdef double lean = 0, t, stretch
+        cdef Py_ssize_t j
+        # Their part of the predictor is what the few others leave of it.
         for j in range(self.predictor.data.n):
             self.combination[j] = self.predictor.eta[j] - self.predictor.data.offset[j]
         for j in range(self.m):
-            square, slab = self.scale[j] ** 2, self.slab_precision[j]
-            pull = square * self.information(j) / 2
-            self.follows[j] = j >= self.first and self.passes(pull, square * slab)
             if self.follows[j]:
-                self.stiffness += pull + self.beta[j] ** 2 * slab / 2
+                self.stiffness += self.beta[j] ** 2 * self.slab_precision[j] / 2
                 lean += self.lean[j] * self.beta[j]
-                continue
-            self.predictor.select(j)
-            self.predictor.add(-self.beta[j], self.combination)
-            if j >= self.first:
-                self.held[self.n_held] = square
-                self.n_held += 1
+            else:
+                self.predictor.select(j)
+                self.predictor.add(-self.beta[j], self.combination)
         self.predictor.aim(self.combination)
         self.look(lean)
-        t = self.slice(LOG_GLOBAL_SCALE, 2 / sqrt(self.n_held + 1))
+        t = self.slice(line, width)
         if t == 0:
             return
         self.move(expm1(t))
@@ -153,4 +184,6 @@ cdef class HorseshoeChain(SweepChain):
         for _ in range(N_GLOBAL_MOVES):
             self.draw_tau()
             self.draw_sigma()
+        if not self.linear:
+            self.stretch_all()
         self.x[self.d - 1] = self.tau

@@ -6,7 +6,7 @@ cdef enum:
 
 # What a slice move changes.
 cdef enum Line:
-    COEFFICIENT, LOG_SIGMA, LOG_GLOBAL_SCALE
+    COEFFICIENT, LOG_SIGMA, LOG_GLOBAL_SCALE, LOG_STRETCH
 
 # No proposal is surer than this of a large coefficient. Otherwise a poor quadratic
 # could make the way back so unlikely that no jump from 0 were accepted.

@@ -102,7 +102,7 @@ def warn_unless_converged(
             f"The chains have not converged: the least ESS is {ess.min():.0f} "
             f"({report.parameters[ess.argmin()]!r}) and the largest R-hat "
             f"{worst.r_hat.max():.3f}. Try more n_draws, {remedy}, or another "
-            "sampler, such as 'nuts'.",
+            "sampler.",
             ConvergenceWarning,
             stacklevel=stacklevel,
         )
