@@ -115,7 +115,7 @@ cdef class HorseshoeChain(SweepChain):
             product *= 1 + square * self.scale[j] ** 2 * self.slab_precision[j]
             if product > 1e100:
                 total, product = total + log(product), 1
-        return total + log(product)
+        return min(total + log(product), 1e10)  # an overflow must not lower the energy
 
     cdef inline bint passes(self, double pull, double ratio) noexcept nogil:
         """True with chance exp(-pull) / sqrt(1 + ratio), mostly with no logarithm."""
