@@ -37,8 +37,8 @@ def visits():
     return survey("AER", "NMES1988", "visits", others)
 
 
-def price():
-    X, y = read("reference/diamonds-diamonds")
+def wages():
+    X, y = survey("Ecdat", "Wages", "lwage")
     return X, np.exp(y - y.mean())
 
 
@@ -68,7 +68,7 @@ LOADERS = {
     "roaches": lambda: read("sets/roaches", "exposure"),
     "nmes": visits,
     "diabetes": progression,
-    "price": price,
+    "wages": wages,
 }
 
 
@@ -149,7 +149,7 @@ MODELS = {
         skmcmc.BayesianGammaRegression,
         {"shape_prior": Gamma(2, 0.1)},
         "diabetes",
-        "price",
+        "wages",
     ),
 }
 
@@ -167,9 +167,8 @@ def race(outcome, task):
     if exposure:
         X, settings = np.c_[X, np.log(exposure[0])], settings | {"offset_column": -1}
 
-    # The diagonal adaptation takes minutes on these, whose columns or classes are tied.
-    is_tied = task == "price" or (task == "wvs" and outcome is softmax)
-    adaptations = ["low_rank"] + ["diag"] * (not is_tied)
+    # Softmax's common shift takes the diagonal adaptation minutes a run on wvs.
+    adaptations = ["low_rank"] + ["diag"] * (not classes or task != "wvs")
     peer, own, gap = duel(
         nutpie_variants_for(model, adaptations=adaptations),
         lambda seed: fit(X, y, kind=kind, random_state=seed, **settings),

@@ -156,9 +156,9 @@ def test_warm_start_saves_work_and_keeps_the_posterior(monkeypatch):
     X, _ = simulate(300, 30)
     y = X[:, 0] + X[:, 1] > 0
     expansions = []
-    expand = mode.Objective.expand
+    expand = mode.Objective._factor
     monkeypatch.setattr(
-        mode.Objective, "expand", lambda *args: expansions.append(1) or expand(*args)
+        mode.Objective, "_factor", lambda *args: expansions.append(1) or expand(*args)
     )
     cold = fit(X[:-1], y[:-1], prior=Normal(0, 5), random_state=1)
     n_cold = len(expansions)

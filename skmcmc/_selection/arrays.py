@@ -85,7 +85,7 @@ def lay_out(
         # Stored and absent entries are summed apart, as raw moments would cancel.
         own = weight[rows] * (values - (centre * factor)[column]) ** 2
         absent = weight.sum() - np.bincount(column, weight[rows], len(live))
-        squares = np.bincount(column, own, len(live))
+        squares = np.bincount(column, own, len(live)).astype(np.float64)
         squares += absent * (counts < n) * (centre * factor) ** 2
         values *= ones[rows]
     else:

@@ -87,7 +87,7 @@ def sample(
         slack = max(setting.looseness / TIGHT, 1)
         ensemble.set("interval", INTERVAL / crowding**2 / slack)
     elif isinstance(sampler, StickyZigZag):
-        _hasten(ensemble, setting, seen.all(axis=(0, 1)))
+        _hasten(ensemble, setting, np.asarray(seen.all(axis=(0, 1))))
     return collect(ensemble, sampler._with(thin=ensemble.thin), plan, 0, workers)
 
 

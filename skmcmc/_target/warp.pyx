@@ -99,7 +99,7 @@ cdef class Warp:
     cdef Matrix forms, moves
     cdef Arrow arrow
     cdef readonly Py_ssize_t d, n_hypers
-    cdef Py_ssize_t n_bounds, n_scales, size, state_size
+    cdef Py_ssize_t n_bounds, n_scales, n_cuts, pivot, size, state_size
     cdef bint noisy, arrowed
     cdef double noise
 
@@ -110,6 +110,10 @@ cdef class Warp:
         self.n_scales, self.d = len(share) - 1, share.shape[1]
         self.n_hypers, self.size = len(hypers), self.d + len(hypers)
         self.noise, self.noisy = noise, noise < INFINITY
+        # Cutpoints step outward from the middle one, which the data pin down best.
+        self.n_cuts = np.count_nonzero(hypers["power"] == 0)
+        if self.n_cuts:
+            self.pivot = np.abs(hypers["at"][:self.n_cuts]).argmin()
         self.arrow, self.arrowed = arrow, arrow is not None
         # From here on, the first row is the data's: what the prior leaves.
         share = share / np.maximum(share.sum(axis=0), 1)
@@ -148,8 +152,10 @@ cdef class Warp:
         found = np.zeros(self.n_hypers)
         for i in range(self.n_hypers):
             hyper = self.hypers + i
-            if hyper.power == 0:
-                found[i] = log(hyper.at - self.hypers[i - 1].at) if i else hyper.at
+            if i < self.n_cuts:
+                found[i] = hyper.at if i == self.pivot else log(
+                    fabs(hyper.at - self.hypers[i + 1 if i < self.pivot else i - 1].at)
+                )
             elif hyper.lower < hyper.upper:
                 spread_range(hyper, &low, &room)
                 excess = min(max(spread_of(hyper, hyper.at) - low, 1e-15 * low),
@@ -225,14 +231,15 @@ cdef class Warp:
         cdef Py_ssize_t i
         for i in range(self.n_hypers):
             hyper, h = self.hypers + i, values[i]
-            if hyper.power == 0 and i == 0:
+            if i == self.pivot < self.n_cuts:
                 out[i] = Stretch(1, 0, 0, 0)
                 continue
             grown = exp(h)
             if not fabs(h) < FAR:
                 total = -INFINITY
-            if hyper.power == 0:
-                values[i], out[i] = values[i - 1] + grown, Stretch(grown, 1, 0, 0)
+            if i < self.n_cuts:
+                values[i] = -grown if i < self.pivot else grown
+                out[i] = Stretch(values[i], 1, 0, 0)
                 total += h
             elif hyper.lower == hyper.upper:  # fixed, so its coordinate is just N(0, 1)
                 values[i] = hyper.at
@@ -249,6 +256,10 @@ cdef class Warp:
                     out[i].slope *= -2 * values[i] / spread
                     out[i].bend -= 3 * grown / spread
                 total += log(fabs(out[i].slope))
+        for i in range(self.pivot + 1, self.n_cuts):
+            values[i] += values[i - 1]
+        for i in range(self.pivot, 0, -1):
+            values[i - 1] += values[i]
         return total
 
     cdef double rescale(self, double* z, const Stretch* stretches,
@@ -302,7 +313,7 @@ cdef class Warp:
     cdef void backward(self, double* descent, double* state,
                        double* out) noexcept nogil:
         """From minus the Regression's gradient, which is consumed, to that in x."""
-        cdef Py_ssize_t d = self.d, n = self.n_bounds, last = self.n_hypers - 1, i, j
+        cdef Py_ssize_t d = self.d, n = self.n_bounds, i, j
         cdef const Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + self.n_hypers)
         cdef double* walls = curved + 3 * self.n_hypers
@@ -315,9 +326,11 @@ cdef class Warp:
             for j in range(n):
                 walls[j] = walls[j] * walls[n + j] + walls[2 * n + j]
             self.forms.add_back(walls, 0, 1, descent, 0)
-        for i in range(last, -1, -1):
-            if i and self.hypers[i].power == 0:
-                hyper[i - 1] += hyper[i]
+        for i in range(self.n_cuts - 1, self.pivot, -1):
+            hyper[i - 1] += hyper[i]
+        for i in range(self.pivot):
+            hyper[i + 1] += hyper[i]
+        for i in range(self.n_hypers):
             hyper[i] = hyper[i] * stretches[i].slope + stretches[i].bend
         if self.noisy or self.n_scales:
             self.unscale(descent, stretches, state)

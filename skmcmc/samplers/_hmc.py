@@ -8,6 +8,7 @@ from .._checks import check_number
 from .._target.approximation import Approximation
 from .._target.split import Demand, metropolis_demand
 from .._target.target import Target
+from .._target.warp import Warped
 from .._workers import Workers
 from ._base import Generators, Sampler
 from ._ensemble import Ensemble
@@ -70,7 +71,7 @@ class HMC(Sampler):
         if n_steps is None and step:
             n_steps = int(min(np.ceil(np.pi / 2 / step), MAX_STEPS))
         elif n_steps is None:
-            guess = 3 if target.skewed else 0
+            guess = (3 if isinstance(target, Warped) else 4) * target.skewed
             n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
         ensemble.set("n_steps", n_steps)
         ensemble.set("step_size", step or 0)
@@ -93,14 +94,18 @@ def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:
 def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     """Climb the ladder from just below `guess`, while more steps could still pay."""
     fixed, step = ensemble.target.costs()
+    # Through a warp, independent proposals stick for longer, and the few guided ones
+    # read every row; so a short trajectory pays sooner.
+    is_warped = isinstance(ensemble.target, Warped)
+    power, guided, most = (5, 0.5, 0.95) if is_warped else (4, 0, 0.85)
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
-        cost = fixed + (n_steps or 0.5) * step  # with none, some draws are guided
-        if 0.95 / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
+        cost = fixed + (n_steps or guided) * step
+        if most / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
             break
         # Rejections fall on the tails, and most of all when no force guides them.
         accepted = _trial(ensemble, n_steps)
-        rate = accepted ** (2.5 if n_steps else 5) / cost
+        rate = accepted ** (2.5 if n_steps else power) / cost
         if rate >= best_rate:
             best, best_rate, best_accepted = n_steps, rate, accepted
     ensemble.accepted = best_accepted
