@@ -90,7 +90,9 @@ class Workers:
         helpers = [self.pool.submit(drain) for _ in range(n_helpers)]
         drain()
         for helper in helpers:
-            helper.result()
+            # One that has not begun may be queued behind a map that waits for this.
+            if not helper.cancel():
+                helper.result()
         if self.stop[0]:
             raise CancelledError
         return results

@@ -69,6 +69,21 @@ def test_the_default_keeps_to_the_threads_that_blas_may_use():
         assert _workers.run(lambda workers: workers.n_threads, 3) == 3
 
 
+def test_a_map_inside_a_map_needs_no_free_thread():
+    workers = _workers.Workers(2)
+    both_busy = threading.Barrier(2, timeout=10)
+
+    def inner(first):
+        both_busy.wait()
+        return workers.map(abs, [first, -3])
+
+    try:
+        future = workers.pool.submit(workers.map, inner, [-1, -2])
+        assert future.result(timeout=10) == [[1, 3], [2, 3]]
+    finally:
+        workers.pool.shutdown(wait=False, cancel_futures=True)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_subsampling_adds_at_most_64_bytes_a_row(dtype, weighted):
