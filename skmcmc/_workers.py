@@ -1,49 +1,17 @@
 """The threads of one call to `fit` or `predict`."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from ._blas import BLAS
 from ._progress import Bars, Stage
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-class _SharedBlas:
-    """Holds BLAS to one thread, which fixes its rounding, while any job runs."""
-
-    def __init__(self) -> None:
-        self._controller = ThreadpoolController().select(user_api="blas")
-        self._lock = threading.Lock()
-        self._n_jobs = 0
-
-    @contextmanager
-    def borrowed(self) -> Iterator[int]:
-        """Yield the number of threads that BLAS would otherwise use."""
-        with self._lock:
-            if self._n_jobs == 0:
-                allowed = [blas["num_threads"] for blas in self._controller.info()]
-                self._n_threads = min(allowed) if allowed else joblib.cpu_count()
-                self._limit = self._controller.limit(limits=1)
-            self._n_jobs += 1
-        try:
-            yield self._n_threads
-        finally:
-            with self._lock:
-                self._n_jobs -= 1
-                if self._n_jobs == 0:
-                    self._limit.restore_original_limits()
-
-
-_blas = cache(_SharedBlas)
 
 
 class Workers:
@@ -52,7 +20,7 @@ class Workers:
     def __init__(self, n_threads: int = 1) -> None:
         self.n_threads = n_threads
         self.stop = np.zeros(1, np.uint8)
-        self.pool = ThreadPoolExecutor(n_threads, "skmcmc")
+        self.pool = ThreadPoolExecutor(n_threads, "skmcmc", BLAS.limit_this_thread)
         self.stages: list[Stage] = []
         self.rows_read = 0
 
@@ -102,7 +70,7 @@ def run(
     job: Callable[[Workers], Result], n_jobs: int | None, verbose: bool = False
 ) -> Result:
     """Run `job` off the calling thread, which takes Ctrl-C and draws any progress."""
-    with _blas().borrowed() as blas_threads:
+    with BLAS.borrowed() as blas_threads:
         workers = Workers(
             blas_threads if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         )
@@ -111,7 +79,9 @@ def run(
             future = workers.pool.submit(job, workers)
             while wait([future], timeout=0.1).not_done:
                 bars.update()
-            return future.result()
+            result = future.result()
+            workers.pool.shutdown()  # a fork that comes next must find no thread
+            return result
         finally:
             workers.stop[0] = 1
             workers.pool.shutdown(wait=False)

@@ -1,19 +1,25 @@
-"""Interrupts, threads and memory."""
+"""Interrupts, threads, forks and memory."""
 
 import _thread
+import multiprocessing
 import signal
+import sys
 import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 from helpers import SAMPLERS, draws_of, fit, simulate
+from models import MODELS
 from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from skmcmc import BayesianLogisticRegression, _workers
+
+BLAS = ThreadpoolController().select(user_api="blas")
 
 
 def workers_alive():
@@ -61,6 +67,102 @@ def test_fits_from_several_threads_agree_and_restore_blas():
     assert threadpool_info() == before
     for other in others:
         assert_array_equal(other, first)
+
+
+def blas_threads():
+    return {blas["num_threads"] for blas in BLAS.info()}
+
+
+@pytest.fixture
+def two_blas_threads():
+    """Set from a thread that then ends, and so keeps no other from changing them."""
+
+    def elsewhere(function):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(function).result()
+
+    if not len(BLAS):
+        pytest.skip("threadpoolctl controls no BLAS here")
+    limit = elsewhere(lambda: BLAS.limit(limits=2))
+    assert blas_threads() == {2}
+    yield
+    elsewhere(limit.restore_original_limits)
+
+
+@contextmanager
+def job_running(pool):
+    begun, may_end = threading.Event(), threading.Event()
+    future = pool.submit(_workers.run, lambda _: begun.set() or may_end.wait(60), 1)
+    try:
+        assert begun.wait(60)
+        yield
+    finally:
+        may_end.set()
+        future.result()
+
+
+@pytest.mark.usefixtures("two_blas_threads")
+def test_blas_is_held_whichever_thread_fits_next():
+    with ThreadPoolExecutor(1) as pool:
+        assert _workers.run(lambda _: blas_threads(), 1) == {1}
+        with job_running(pool):
+            assert blas_threads() == {1}
+
+
+@pytest.mark.usefixtures("two_blas_threads")
+def test_blas_is_restored_when_the_first_job_is_not_the_last():
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        with ExitStack() as first:
+            first.enter_context(job_running(one))
+            with job_running(other):
+                first.close()
+                assert blas_threads() == {1}
+        assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_threads_may_share_a_fitted_estimator(name):
+    X, y = MODELS[name].simulate(200, 3)
+    shared, own = (MODELS[name].estimator(n_draws=100).fit(X, y) for _ in range(2))
+    together = threading.Barrier(4, timeout=60)
+
+    def predict(_):
+        together.wait()
+        return shared.predict(X)
+
+    with ThreadPoolExecutor(4) as pool:
+        for found in pool.map(predict, range(4)):
+            assert_array_equal(found, own.predict(X))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="system libraries may not fork")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+@pytest.mark.usefixtures("two_blas_threads")
+@pytest.mark.parametrize("during_a_job", [False, True])
+def test_a_forked_child_fits_as_its_parent_does(during_a_job):
+    X, y = simulate(500, 30)
+    expected = draws_of(fit(X, y, n_draws=100, n_jobs=2))
+
+    def refit():
+        assert_array_equal(draws_of(fit(X, y, n_draws=100, n_jobs=2)), expected)
+        assert blas_threads() == {2}
+
+    child = multiprocessing.get_context("fork").Process(target=refit)
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        if during_a_job:
+            stack.enter_context(job_running(pool))
+        child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
+def test_no_thread_outlives_a_fit():
+    X, y = simulate(100, 3)
+    before = set(threading.enumerate())
+    for _ in range(10):
+        fit(X, y, n_draws=100, n_jobs=4)
+        assert set(threading.enumerate()) <= before
 
 
 def test_the_default_keeps_to_the_threads_that_blas_may_use():
