@@ -52,7 +52,7 @@ cdef class Chains:
 
     cdef double* allocate(self, Py_ssize_t size) except NULL:
         """Zeroed memory that lives as long as the chains do."""
-        array = aligned_zeros((size + 1,))
+        array = aligned_zeros((size,))
         self.storage.append(array)
         return <double*>cnp.PyArray_DATA(array)
 
