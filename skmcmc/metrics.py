@@ -43,10 +43,6 @@ class Scorer(BaseEstimator, ABC):
 
     __call__ = score
 
-    def _accept_sample_weight(self) -> bool:
-        """A weighted search without routing asks this of each scorer in a dict."""
-        return True
-
 
 class LogPredictiveDensity(Scorer):
     """The mean log density of the outcomes under the posterior predictive.
