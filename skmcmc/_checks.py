@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -37,6 +37,21 @@ def check_numbers(value: ArrayLike, name: str) -> np.ndarray:
     if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite and numeric, not {value!r}.")
     return array.astype(np.float64)
+
+
+def as_weights(sample_weight: ArrayLike, n_rows: int) -> np.ndarray:
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weight = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weight.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weight.shape}, but X has {n_rows} rows."
+        )
+    if weight.min() < 0:
+        raise ValueError("Negative values in sample_weight: a weight counts repeats.")
+    return weight
 
 
 def column_index(column: object, names: Sequence[str], argument: str) -> int:

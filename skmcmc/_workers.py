@@ -1,7 +1,8 @@
 """The threads of one call to `fit` or `predict`."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import joblib
@@ -23,6 +24,31 @@ class Workers:
         self.pool = ThreadPoolExecutor(n_threads, "skmcmc", BLAS.limit_this_thread)
         self.stages: list[Stage] = []
         self.rows_read = 0
+        self.errands: SimpleQueue[tuple[Callable, Future] | None] = SimpleQueue()
+
+    def on_caller(self, function: Callable[[], Result]) -> Result:
+        """Call it on the thread that called `run`: Dask goes by that thread's state."""
+        reply: Future[Result] = Future()
+        self.errands.put((function, reply))
+        while wait([reply], timeout=0.1).not_done:
+            self.count_pass(0)
+        return reply.result()
+
+    def serve(self, between: Callable[[], None]) -> None:
+        """Do what `on_caller` is asked, until None is."""
+        while True:
+            try:
+                if not (errand := self.errands.get(timeout=0.1)):
+                    return
+            except Empty:
+                between()
+                continue
+            function, reply = errand
+            try:
+                reply.set_result(function())
+            except Exception as error:
+                reply.set_exception(error)
+            between()
 
     def sweep(
         self, task: Callable[..., Result], design: Any, *arguments: Any
@@ -77,8 +103,8 @@ def run(
         bars = Bars(workers.stages if verbose else [])
         try:
             future = workers.pool.submit(job, workers)
-            while wait([future], timeout=0.1).not_done:
-                bars.update()
+            future.add_done_callback(lambda _: workers.errands.put(None))
+            workers.serve(bars.update)
             result = future.result()
             workers.pool.shutdown()  # a fork that comes next must find no thread
             return result

@@ -15,7 +15,7 @@ from scipy.special import expit
 from skmcmc._kernels import INSTRUCTION_SET, build
 from skmcmc._kernels.base import PANEL_ROWS, instruction_sets
 from skmcmc._target import passes
-from skmcmc._target.columns import Columns
+from skmcmc._target.columns import scan
 from skmcmc._target.design import Design
 from skmcmc._target.rows import gather_panels, unpack
 from skmcmc._target.squares import compress
@@ -96,7 +96,7 @@ def test_columns(n, place, weighted):
     almost[place % n] = 4.0
     X = np.column_stack([1e9 + rng.standard_normal(n), binary, almost, np.full(n, 0.1)])
     weight = rng.uniform(0.1, 9, n) if weighted else None
-    columns = Columns(Design(X, None, LOGISTIC, weight), Workers(2))
+    columns = scan(Design(X, None, LOGISTIC, weight), Workers(2))
     mean = np.average(X - X[0], axis=0, weights=weight)
     sd = np.sqrt(np.average((X - X[0] - mean) ** 2, axis=0, weights=weight))
     few = [len(np.unique(column)) <= 2 for column in X.T]

@@ -43,6 +43,7 @@ cdef class Likelihood:
     cdef readonly Py_ssize_t n_predictors, n_extras
     cdef readonly double max_curvature
     cdef readonly bint has_rough_slopes
+    cdef tuple arguments
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil
     cdef double total_loss(self, Batch rows) noexcept nogil

@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 
 import math
+from importlib import import_module
 
 import numpy as np
 
@@ -30,6 +31,11 @@ def aligned_zeros(shape, dtype=np.float64):
     return raw[start:start + size].view(dtype).reshape(shape)
 
 
+def _rebuild(name, *arguments):
+    """A likelihood from the build that this processor runs, whichever sent it."""
+    return getattr(import_module(__package__).build, name)(*arguments)
+
+
 cdef class Likelihood:
     """A row's loss f(eta): minus the log likelihood of its outcome y.
 
@@ -43,8 +49,12 @@ cdef class Likelihood:
     An output array may be the input `eta`.
     """
 
-    def __cinit__(self):
+    def __cinit__(self, *arguments):
         self.n_predictors, self.max_curvature = 1, INFINITY
+        self.arguments = arguments
+
+    def __reduce__(self):
+        return _rebuild, (type(self).__name__, *self.arguments)
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         """f of each row."""

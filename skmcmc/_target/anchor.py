@@ -12,6 +12,7 @@ import numpy as np
 from .._workers import Workers
 from . import hypers, stand_in
 from .approximation import Approximation, at_mode
+from .blocks import Blocks
 from .design import Design
 from .mode import Expansion, find_mode
 from .prior import Prior, is_bounded
@@ -23,7 +24,7 @@ MAX_STAND_INS = 4
 
 
 def find_anchor(
-    design: Design,
+    design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],
     far_rows: bool,
@@ -38,7 +39,7 @@ def find_anchor(
         if not len(prior.hypers):
             break
         # A learned scale needs only the quadratic, and so no rows.
-        rows = design if n_extras else design.take(np.empty(0, np.int64))
+        rows = approximation.guide if n_extras else design.without_rows()
         smooth = replace(approximation, prior=prior.stand_in(), guide=rows)
         smooth.warp = search = _warp(smooth)
         target = assemble(smooth, rows, None, True, workers)
@@ -56,7 +57,7 @@ def find_anchor(
 
 
 def _conditional_mode(
-    design: Design,
+    design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],
     far_rows: bool,

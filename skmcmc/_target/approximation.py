@@ -1,18 +1,24 @@
 """Coordinates in which the posterior is nearly N(0, I), and the rows that bend it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
 from .._kernels.base import PANEL_ROWS
+from .._stores import MAX_HELD
 from .._workers import Workers
 from . import costs, passes
+from .blocks import Blocks, Sketch
 from .design import Design
 from .mode import Expansion
 from .penalty import Penalty
 from .prior import Prior
 from .propagation import fit_gaussian
+from .sketch import sketch, usual_size
 from .thinning import thin, thresholds
 from .warp import Warp
 
@@ -41,17 +47,26 @@ class Approximation:
     pull: np.ndarray
     curvature: np.ndarray
     guide: Design  # weighted rows whose remainders sum to nearly those of all rows
-    # For each predictor and row: its value at the anchor, and a length that, times
-    # `stretch`, is at least the row's in the basis.
+    # For each predictor and `measured` row: its value at the anchor, and a length that,
+    # times `stretch`, is at least the row's in the basis.
     eta: np.ndarray = field(default_factory=lambda: np.empty((1, 0)))
     norm: np.ndarray = field(default_factory=lambda: np.empty((1, 0)))
     stretch: float = 1.0
     skewed: bool = False  # whether the posterior is far from the Gaussian at its mode
     warp: Warp | None = None
+    sketch: Sketch | None = None  # if the rows are not in memory
 
     @property
-    def design(self) -> Design:
+    def design(self) -> Design | Blocks:
         return self.mode.objective.design
+
+    @property
+    def measured(self) -> Design:
+        return self.sketch.design if self.sketch else cast(Design, self.design)
+
+    def lower(self) -> np.ndarray:
+        """basis = Q @ lower, and Q keeps lengths: a triangle halves a pass's work."""
+        return qr(self.basis[:, ::-1], mode="r")[0][::-1, ::-1].copy()
 
     def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
         """The same potential in the coordinates (x - centre) / scale."""
@@ -71,9 +86,7 @@ class Approximation:
         """
         link = solve_triangular(at.whitener, self.basis.T, trans="T", lower=True).T
         curvature, axes = np.linalg.eigh(link @ link.T)
-        # basis = Q @ lower, and Q keeps lengths: a triangle halves the pass's work.
-        lower = qr(self.basis[:, ::-1], mode="r")[0][::-1, ::-1].copy()
-        eta, norm = _measure(self.design, at.point, lower, workers)
+        eta, norm = measure_rows(self.measured, at.point, self.lower(), workers)
         return replace(
             self,
             anchor=at.point,
@@ -111,7 +124,7 @@ class Approximation:
 
 def at_mode(mode: Expansion, axes: np.ndarray) -> Approximation:
     """The Gaussian at the mode, along orthonormal `axes`."""
-    d = len(mode.point)
+    d, design = len(mode.point), mode.objective.design
     return Approximation(
         mode=mode,
         prior=mode.objective.prior,
@@ -120,11 +133,11 @@ def at_mode(mode: Expansion, axes: np.ndarray) -> Approximation:
         origin=np.zeros(d),
         pull=mode.gradient @ axes,
         curvature=np.ones(d),
-        guide=mode.objective.design,
+        guide=design if isinstance(design, Design) else design.without_rows(),
     )
 
 
-def _measure(
+def measure_rows(
     design: Design, point: np.ndarray, lower: np.ndarray, workers: Workers
 ) -> np.ndarray:
     out = np.empty((2, design.n_predictors, design.n_rows + PANEL_ROWS))
@@ -142,7 +155,7 @@ def row_bounds(
 
 
 def _choose_guide(
-    size: np.ndarray, design: Design, effort: float
+    size: np.ndarray, design: Design | Blocks, effort: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep rows in proportion to the sd of their remainders, `effort` times as
     densely as pays.
@@ -161,20 +174,42 @@ def _choose_guide(
     n_steps, noise = (8, 0.1) if edges[-1] > 100 else (3, 0.0)
     per_row = n_steps * costs.guide_row(d, design.likelihood.has_rough_slopes)
     per_row += costs.site(d) * (design.n_predictors == 1)
-    cost = costs.draw(len(size), d) + exact + n_kept * per_row
+    cost = costs.draw(design.n_rows, d) + exact + n_kept * per_row
     best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(noise + edges * below)))]
     return thin(size, max(best / effort, 1e-300))
 
 
-def approximate(start: Approximation, effort: float, workers: Workers) -> Approximation:
-    """Measure every row, choose a guide, and if its rows are scalar and nothing is
-    warped, fit a centre and scale to them."""
-    mode, design = start.mode, start.design
-    eta, norm = _measure(design, mode.point, mode.whitener, workers)
+def _sizes(
+    point: np.ndarray, whitener: np.ndarray, design: Design, workers: Workers
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What `measure_rows` gives, and the sd of each row's remainder."""
+    eta, norm = measure_rows(design, point, whitener, workers)
     size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
     size *= SIZE_SHARE
+    return eta, norm, size
+
+
+def _for_guide(
+    design: Blocks, sizes: Callable, effort: float, workers: Workers
+) -> Sketch:
+    """Rows to choose a guide from. If the mode's show no need of one, they will do."""
+    if design.sketch and sizes(design.sketch.design, workers)[2].sum() < NEGLIGIBLE / 2:
+        return design.sketch
+    n_rows = min(usual_size(design) * effort, MAX_HELD / 8 / design.n_columns)
+    return sketch(design, lambda *given: sizes(*given)[2], n_rows, workers)
+
+
+def approximate(start: Approximation, effort: float, workers: Workers) -> Approximation:
+    """Measure the rows, choose a guide, and if its rows are scalar and nothing is
+    warped, fit a centre and scale to them."""
+    mode, design = start.mode, start.design
+    sizes = partial(_sizes, mode.point, mode.whitener)
+    if isinstance(design, Blocks):
+        start = replace(start, sketch=_for_guide(design, sizes, effort, workers))
+    eta, norm, size = sizes(start.measured, workers)
     rows, share = _choose_guide(size, design, effort)
-    measured = replace(start, eta=eta, norm=norm, guide=design.take(rows, share))
+    guide = start.measured.take(rows, share)
+    measured = replace(start, eta=eta, norm=norm, guide=guide)
     if start.warp:
         return measured
     d = len(mode.point)
@@ -182,7 +217,7 @@ def approximate(start: Approximation, effort: float, workers: Workers) -> Approx
         centred = measured.moved(-start.pull, np.ones(d))
         return replace(centred, skewed=bool(size.sum() > SKEWED))
 
-    centre, precision = fit_gaussian(measured.guide, eta[0, rows], mode, workers)
+    centre, precision = fit_gaussian(guide, eta[0, rows], mode, workers)
     # Along these axes both the Hessian and the fitted covariance are diagonal.
     eigenvalues, axes = np.linalg.eigh(precision)
     scale = eigenvalues**-0.5
@@ -190,6 +225,7 @@ def approximate(start: Approximation, effort: float, workers: Workers) -> Approx
         at_mode(mode, axes),
         eta=eta,
         norm=norm,
-        guide=measured.guide,
+        guide=guide,
+        sketch=start.sketch,
         skewed=bool(np.sum((centre + mode.gradient) ** 2) > 2 or scale.max() > 1.5),
     ).moved(centre @ axes, scale)

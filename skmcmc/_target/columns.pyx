@@ -53,37 +53,46 @@ def _scan_chunk(Design design, chunk):
     return room, total
 
 
-cdef class Columns:
+class Columns:
     """Weighted statistics of a design's columns. NaN or infinity makes a mean NaN.
 
     `spread` is the standard deviation, or the range of a column with two values.
-    With no `workers`, X is CSR, and the time follows its stored entries.
     """
 
-    cdef readonly object low, high, mean, sd, spread
-
-    def __init__(self, Design design, workers):
-        pooled = np.zeros(design.n_columns, MOMENTS)
-        if workers is None:
-            total = _scan_sparse(design, pooled.view(np.uint8))
-        else:
-            total = _scan(design, pooled.view(np.uint8), workers)
-        self.low, self.high = pooled["low"], pooled["high"]
-        self.mean = pooled["mean"].copy()
-        self.sd = np.sqrt(pooled["squares"] / total)
+    def __init__(self, moments, total):
+        self.moments, self.total = moments, total
+        self.low, self.high = moments["low"], moments["high"]
+        self.mean = moments["mean"].copy()
+        self.sd = np.sqrt(moments["squares"] / total)
         with np.errstate(invalid="ignore", over="ignore"):
-            self.spread = np.where(pooled["many_valued"], self.sd, self.high - self.low)
+            span = self.high - self.low
+        self.spread = np.where(moments["many_valued"], self.sd, span)
 
 
-def _scan(Design design, unsigned char[::1] into, workers):
-    cdef unsigned char[::1] room
+def scan(Design design, workers):
+    """With no `workers`, X is CSR, and the time follows its stored entries."""
+    if workers is not None:
+        return _pool(workers.sweep(_scan_chunk, design))
+    moments = np.zeros(design.n_columns, MOMENTS)
+    return Columns(moments, _scan_sparse(design, moments.view(np.uint8)))
+
+
+def pool(parts):
+    """The statistics of all the rows, from those of some sets of them."""
+    return _pool([(part.moments.view(np.uint8), part.total) for part in parts])
+
+
+def _pool(parts):
+    moments = np.zeros_like(parts[0][0]).view(MOMENTS)
+    cdef unsigned char[::1] into = moments.view(np.uint8)
+    cdef const unsigned char[::1] room
     cdef double total = 0, weight
     cdef Py_ssize_t j
-    for room, weight in workers.sweep(_scan_chunk, design):
-        for j in range(design.n_columns):
+    for room, weight in parts:
+        for j in range(len(moments)):
             merge(<Moments*>&into[0] + j, total, (<Moments*>&room[0])[j], weight)
         total += weight
-    return total
+    return Columns(moments, total)
 
 
 def _scan_sparse(Design design, unsigned char[::1] into):

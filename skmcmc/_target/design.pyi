@@ -1,9 +1,13 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels import Likelihood
+from .._workers import Workers
+
+Result = TypeVar("Result")
 
 class Design:
     X: Any
@@ -34,5 +38,12 @@ class Design:
         extra: np.ndarray | None = None,
     ) -> None: ...
     def replace(self, **changes: Any) -> Design: ...
+    def reduce(
+        self,
+        task: Callable[[Design, Workers], Result],
+        merge: Callable[[list[Result]], Result],
+        workers: Workers,
+    ) -> Result: ...
+    def without_rows(self) -> Design: ...
     def take(self, rows: np.ndarray, share: np.ndarray | None = None) -> Design: ...
     def chunks(self) -> list[range]: ...

@@ -91,8 +91,10 @@ cdef class Design:
         self.offset = contiguous(offset, np.float64)
         self.extra = contiguous(extra, np.float64)
         self.index = contiguous(index, np.int64)
-        self.shift = np.zeros(X.shape[1]) if shift is None else shift
-        self.factor = np.ones(X.shape[1]) if factor is None else factor
+        self.shift = contiguous(np.zeros(X.shape[1]) if shift is None else shift, float)
+        self.factor = contiguous(
+            np.ones(X.shape[1]) if factor is None else factor, float
+        )
         self.intercept = intercept
         self.n_rows = X.shape[0] if index is None else len(index)
         self.n_columns = X.shape[1] + intercept
@@ -119,13 +121,26 @@ cdef class Design:
         self.shifts = <const double*>data(self.shift)
         self.factors = <const double*>data(self.factor)
 
-    def replace(self, **changes):
-        return Design(**{
+    def _arguments(self):
+        return {
             "X": self.X, "y": self.y, "likelihood": self.likelihood,
             "weight": self.weight, "index": self.index, "shift": self.shift,
             "factor": self.factor, "intercept": self.intercept, "offset": self.offset,
-            "extra": self.extra, **changes,
-        })
+            "extra": self.extra,
+        }
+
+    def __reduce__(self):
+        return Design, tuple(self._arguments().values())
+
+    def replace(self, **changes):
+        return Design(**{**self._arguments(), **changes})
+
+    def reduce(self, task, merge, workers):
+        """As for Blocks, of which this is the only one."""
+        return task(self, workers)
+
+    def without_rows(self):
+        return self.take(np.empty(0, np.int64))
 
     def take(self, rows, share=None):
         """Some of the rows; each weight is divided by the `share` it was kept with."""

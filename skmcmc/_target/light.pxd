@@ -10,10 +10,8 @@ cdef class LightRows:
     cdef Design design
     cdef readonly Py_ssize_t n_rows
     cdef readonly double total, radius
-    cdef double longest
-    cdef const double[::1] cumulative
-    cdef const int64_t[::1] signposts
-    cdef const double[:, ::1] norm, anchors
+    cdef double longest, most_drawn
+    cdef const double[:, ::1] anchors
     cdef Matrix basis
 
     cdef double growth(self, double distance) noexcept nogil
@@ -21,19 +19,20 @@ cdef class LightRows:
 
 cdef class LightStream:
     cdef LightRows rows
+    cdef Design design
     cdef bitgen_t* rng
     cdef Block block
     cdef RowSet set
     cdef double[:, ::1] directions, along, at_origin, work
+    cdef const double[:, ::1] norm
     cdef Py_ssize_t used
     cdef int64_t picks[2 * PANEL]  # the panel's rows, then the next panel's
-    cdef bint started
     cdef double bound[PANEL]
 
     cdef void aim(self, const double* first, const double* second) noexcept nogil
-    cdef void draw_ahead(self) noexcept nogil
     cdef void refill(self) noexcept nogil
-    cdef void visit(self, Py_ssize_t first) noexcept nogil
+    cdef double total_change(self, const double* first,
+                             const double* second) noexcept nogil
     cdef void expand(self) noexcept nogil
     cdef void project(self) noexcept nogil
     cdef void changes(self, double* out) noexcept nogil

@@ -1,17 +1,17 @@
 """The posterior's mode, and the second-order expansion there."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
-from . import costs, passes
+from . import costs, passes, sketch
+from .blocks import Blocks
 from .design import Design
 from .prior import Prior
-from .thinning import thin, thresholds
 
 MAX_ITERATIONS = 200
 BACKTRACKING = 0.25 ** np.arange(30)
@@ -66,7 +66,7 @@ class Objective:
     their common shift, on which the data's sums are then exactly zero.
     """
 
-    def __init__(self, design: Design, prior: Prior, workers: Workers) -> None:
+    def __init__(self, design: Design | Blocks, prior: Prior, workers: Workers) -> None:
         self.design, self.prior, self.workers = design, prior, workers
         self.prior_root, self.location = prior.gaussian()
         self.tilt = np.zeros(design.n_parameters)
@@ -86,12 +86,8 @@ class Objective:
 
     def _sums(self, point: np.ndarray, with_hessian: bool) -> Sums:
         design, size = self.design, len(point)
-        sums = sum(
-            self.workers.sweep(
-                passes.expand, design, point, self.columns, with_hessian
-            ),
-            np.zeros(1),
-        )
+        task = partial(_expand, point, self.columns, with_hessian)
+        sums = design.reduce(task, _add, self.workers)
         if design.n_predictors > 1:
             sums[1 + size - design.n_columns : 1 + size] = 0
         residual = self.prior_root @ point - self.location
@@ -142,6 +138,20 @@ class Objective:
             self._rebase(inverse)
             sums = self._sums(point, with_hessian=True)
         raise Collinear(np.tile(np.linalg.norm(inverse, axis=0), m))
+
+
+def _expand(
+    point: np.ndarray,
+    columns: np.ndarray | None,
+    with_hessian: bool,
+    design: Design,
+    workers: Workers,
+) -> np.ndarray:
+    return _add(workers.sweep(passes.expand, design, point, columns, with_hessian))
+
+
+def _add(parts: list[np.ndarray]) -> np.ndarray:
+    return sum(parts, np.zeros(1))
 
 
 def _assemble(grams: np.ndarray, m: int) -> np.ndarray:
@@ -195,26 +205,8 @@ def _newton(objective: Objective, current: Expansion) -> Expansion:
     return current
 
 
-def _subset(
-    design: Design, start: np.ndarray, size: float, far_rows: bool, workers: Workers
-) -> Design:
-    """About `size` rows, favouring rare outcomes and, if any, rows far out."""
-    importance = np.empty(design.n_rows)
-    levels = start[:: design.n_columns] * design.intercept
-    workers.sweep(passes.surprise, design, levels, importance)
-    importance += 0.1 * importance.mean()
-    if design.weight is not None:
-        importance *= design.weight
-    if far_rows:
-        norm = np.empty((1, design.n_rows + PANEL_ROWS))
-        workers.sweep(passes.measure, design, None, None, None, norm)
-        importance *= np.square(norm, out=norm)[0, : design.n_rows] + 1
-    edges, n_kept, _ = thresholds(importance)
-    return design.take(*thin(importance, np.interp(-size, -n_kept, edges)))
-
-
 def find_mode(
-    design: Design,
+    design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],
     far_rows: bool,
@@ -226,15 +218,13 @@ def find_mode(
     must take care to include.
     """
     full = Objective(design, prior, workers)
-    size = 4 * np.sqrt(design.n_rows * design.n_parameters)
-    is_tall = design.n_rows > max(4 * size, 5000)
-    first = full
-    if is_tall:
-        subset = _subset(design, starts[0], size, far_rows, workers)
-        first = Objective(subset, prior, workers)
+    subset = design.sketch if isinstance(design, Blocks) else None
+    if not subset and design.n_rows > max(4 * sketch.usual_size(design), 5000):
+        subset = sketch.for_mode(design, starts[0], far_rows, workers)
+    first = Objective(subset.design, prior, workers) if subset else full
     start = min(starts, key=first.value) if len(starts) > 1 else starts[0]
     found = _newton(first, first.expand(start))
-    if not is_tall:
+    if not subset:
         return found
     # Distance from the mode makes every draw dearer: weigh that against another pass.
     n, d = design.n_rows, design.n_parameters

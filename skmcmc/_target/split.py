@@ -1,13 +1,20 @@
 """The split into heavy rows, always evaluated, and light rows, only sampled."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from .._stores import check_held
 from .._workers import Workers
 from . import costs
-from .approximation import Approximation, row_bounds
+from .approximation import Approximation, measure_rows, row_bounds
+from .blocks import Blocks
 from .design import Design
+from .fed import FedRows
+from .feed import TOO_HEAVY, Feed
+from .held import HeldRows
 from .light import LightRows
 from .regression import Regression
 from .rows import Rows
@@ -33,6 +40,42 @@ class Demand:
     light_noise: float = 0  # the variance that they add to a test, per unit of bound
     radius: float = EVERYWHERE  # how far from the origin its bounds must hold
     guided: bool = False  # whether it asks for forces
+    # What rows that are not in memory must be fetched for: the chains, and their draws.
+    generators: Sequence[np.random.BitGenerator] = ()
+    n_draws: int = 0
+
+
+@dataclass
+class Rule:
+    """All that is needed to bound any row, and to say whether it is heavy."""
+
+    anchor: np.ndarray
+    origin: np.ndarray
+    basis: np.ndarray
+    radius: float
+    longest: float
+    threshold: float
+    loosen: float = 1.0
+
+    def bounds(
+        self, design: Design, eta: np.ndarray, norm: np.ndarray, workers: Workers
+    ) -> np.ndarray:
+        bounds = row_bounds(design, eta, norm, self.radius, workers)
+        if self.longest:
+            bounds[norm[0, : design.n_rows] > self.longest] = np.inf
+        return bounds
+
+    def divide(
+        self, lower: np.ndarray, design: Design, workers: Workers
+    ) -> tuple[np.ndarray, HeldRows | None]:
+        """A block's heavy rows, and its light ones."""
+        eta, norm = measure_rows(design, self.anchor, lower * ROUNDING_MARGIN, workers)
+        bounds = self.bounds(design, eta, norm, workers)
+        bounds *= self.loosen
+        heavy = np.flatnonzero(bounds > self.threshold)
+        if len(heavy) == design.n_rows:
+            return heavy, None
+        return heavy, HeldRows(design, self, bounds, norm, heavy)
 
 
 def typical_distance(approximation: Approximation) -> float:
@@ -64,8 +107,23 @@ def build_target(
     subsample: bool | str,
     workers: Workers,
 ) -> Target:
-    split = _split(approximation, demand, subsample, workers) if subsample else None
-    heavy, light = split or (approximation.design, None)
+    design = approximation.design
+    split = Split(approximation, demand, subsample, workers) if subsample else None
+    light: LightRows | None = None
+    if not (split and split.pays):
+        heavy = design.fetch(workers) if isinstance(design, Blocks) else design
+    elif isinstance(design, Blocks):
+        split.check_held()
+        divide = partial(split.rule.divide, approximation.lower())
+        wanted = demand.generators, demand.n_draws, demand.light_visits
+        feed = Feed(design, divide, *wanted, split.total, workers)
+        heavy = feed.heavy
+        light = FedRows(design.empty, split.rule, feed) if feed.n_rows else None
+        if not approximation.guide.n_rows:  # then no pass looked for rows such as these
+            approximation = replace(approximation, guide=heavy)
+    else:
+        heavy, norm = design.take(split.heavy), approximation.norm
+        light = HeldRows(design, split.rule, split.bounds, norm, split.heavy)
     return assemble(approximation, heavy, light, demand.guided, workers)
 
 
@@ -88,50 +146,57 @@ def assemble(
     return Warped(regression, approximation.warp) if approximation.warp else regression
 
 
-def _split(
-    approximation: Approximation,
-    demand: Demand,
-    subsample: bool | str,
-    workers: Workers,
-) -> tuple[Design, LightRows] | None:
-    """The heavy rows and the light ones, which are those for which that pays.
+class Split:
+    """The rule that leaves light those rows for which that pays, judged on the
+    approximation's measured rows.
 
     With subsample=True it pays if it saves visits to rows; with "auto", time.
     """
-    design, radius, longest = approximation.design, demand.radius, 0.0
-    n, d = design.n_rows, design.n_parameters
-    # Scaled in place: on tall data every array of rows counts.
-    norm = approximation.norm
-    norm[:, :n] *= approximation.stretch * ROUNDING_MARGIN
-    approximation.stretch = 1.0
-    if radius == EVERYWHERE and design.likelihood.max_curvature == np.inf:
-        radius = typical_distance(approximation) + SAFE_SDS
-        longest = min(LONGEST, norm[:, :n].max())
-    bounds = row_bounds(design, approximation.eta, norm, radius, workers)
-    if longest:
-        bounds[norm[0, :n] > longest] = np.inf
-    threshold = demand.heavy_visits / demand.light_visits
-    if subsample == "auto":
-        threshold *= demand.heavy_cost / costs.light_row(d)
 
-    def divide() -> tuple[np.ndarray, float]:
-        heavy = np.flatnonzero(bounds > threshold)
+    def __init__(
+        self,
+        approximation: Approximation,
+        demand: Demand,
+        subsample: bool | str,
+        workers: Workers,
+    ) -> None:
+        rows, radius, longest = approximation.measured, demand.radius, 0.0
+        n, d = approximation.design.n_rows, rows.n_parameters
+        self.sketch, self.n_columns = approximation.sketch, rows.n_columns
+        # Scaled in place: on tall data every array of rows counts.
+        norm = approximation.norm[:, : rows.n_rows]
+        norm *= approximation.stretch * ROUNDING_MARGIN
+        approximation.stretch = 1.0
+        if radius == EVERYWHERE and rows.likelihood.max_curvature == np.inf:
+            radius = typical_distance(approximation) + SAFE_SDS
+            longest = min(LONGEST, norm.max(initial=1e-300))
+        threshold = demand.heavy_visits / demand.light_visits
+        if subsample == "auto":
+            threshold *= demand.heavy_cost / costs.light_row(d)
+        axes = approximation.anchor, approximation.origin, approximation.contrasts()
+        self.rule = rule = Rule(*axes, radius, longest, threshold)
+        self.bounds = rule.bounds(rows, approximation.eta, approximation.norm, workers)
+
+        self._divide()
+        # Looser bounds draw more rows, and so add less noise.
+        loosen = demand.light_noise * self.total / MAX_NOISE
+        if subsample is True and loosen > 1:
+            loosen = min(loosen, (n - self.n_heavy) * threshold / self.total / 4)
+        if loosen > 1:
+            self.bounds *= loosen
+            rule.loosen = loosen
+            self._divide()
+        # In rows' worth of heavy cost: what sampling saves, against what it adds.
+        saved = n - self.n_heavy - self.total / threshold
+        self.pays = self.n_heavy < n and (subsample is True or saved > 100 + d + n / 10)
+
+    def _divide(self) -> None:
+        bounds, share = self.bounds, self.sketch.share if self.sketch else 1.0
+        self.heavy = heavy = np.flatnonzero(bounds > self.rule.threshold / share)
+        self.n_heavy = np.sum(1 / np.broadcast_to(share, bounds.shape)[heavy])
         bounds[heavy] = 0
-        total = bounds.sum()
+        self.total = bounds.sum()
         bounds[heavy] = np.inf
-        return heavy, total
 
-    heavy, total = divide()
-    # Looser bounds draw more rows, and so add less noise.
-    loosen = demand.light_noise * total / MAX_NOISE
-    if subsample is True and loosen > 1:
-        loosen = min(loosen, (n - len(heavy)) * threshold / total / 4)
-    if loosen > 1:
-        bounds *= loosen
-        heavy, total = divide()
-    # In rows' worth of heavy cost: what sampling saves, against what it adds.
-    saved = n - len(heavy) - total / threshold
-    if len(heavy) == n or not (subsample is True or saved > 100 + d + n / 10):
-        return None
-    light = LightRows(approximation, bounds, norm, heavy, radius, longest)
-    return design.take(heavy), light
+    def check_held(self) -> None:
+        check_held(self.n_heavy, self.n_columns, TOO_HEAVY)

@@ -1,6 +1,7 @@
 """The estimators for an outcome that is its linear predictor plus noise."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -30,13 +31,8 @@ class Additive(RegressorMethods, RegressorMixin, WithIntercept):
     def _standardised(
         self, observed: Observed, likelihood: Likelihood, *others: Extra
     ) -> Model:
-        y = observed.y if observed.offset is None else observed.y - observed.offset
-        centred = y - y[0]
-        gap = observed.total(centred) / observed.count
-        centred -= gap
-        mean = y[0] + gap
-        unit = np.sqrt(observed.total(centred * centred) / observed.count)
-        if unit < 1 / MAX_VALUE and centred.any():
+        mean, unit = _mean_and_sd(observed)
+        if 0 < unit < 1 / MAX_VALUE:
             raise ValueError(
                 f"y varies, but with a standard deviation below {1 / MAX_VALUE:g}. "
                 "Rescale it."
@@ -60,8 +56,29 @@ class Additive(RegressorMethods, RegressorMixin, WithIntercept):
             extras=[sigma, *others],
             noise=0,
         )
-        y = (centred if self.fit_intercept else y) / unit
-        return Model(likelihood, y, None, response=response)
+        return Model(likelihood, 0, response, partial(_rescale, response))
+
+
+def _net(observed: Observed) -> np.ndarray:
+    return observed.y if observed.offset is None else observed.y - observed.offset
+
+
+def _mean_and_sd(observed: Observed) -> tuple[float, float]:
+    """Of the outcome less any offset. The sd is 0 only if that is constant."""
+    y = _net(observed)
+    centred = y - y[0]
+    gap = observed.total(centred) / observed.count
+    centred -= gap
+    size = max(centred.max(), -centred.min()) or 1.0  # so that no square underflows
+    centred /= size
+    squares = observed.total(np.square(centred, out=centred))
+    return y[0] + gap, size * np.sqrt(squares / observed.count)
+
+
+def _rescale(response: Response, observed: Observed) -> Observed:
+    y = _net(observed) - response.location
+    y /= response.unit
+    return Observed(y, observed.weight, None)
 
 
 class BayesianLinearRegression(Additive):
@@ -83,9 +100,15 @@ class BayesianLinearRegression(Additive):
 
     __module__ = "skmcmc"
     _family = families.Gaussian
+    _can_stream = _reads_once = True
 
     def _model(self, observed: Observed) -> Model:
         return self._standardised(observed, build.Gaussian(observed.count))
+
+    def _condense(self, observed: Observed) -> Observed:
+        mean, sd = _mean_and_sd(observed)
+        weight = np.full(2, observed.count / 2)
+        return Observed(np.array([mean - sd, mean + sd]), weight, None)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

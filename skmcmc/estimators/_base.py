@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _workers
 from .._chains import Plan
 from .._checks import Seed, check_flag, check_number, column_index, seed_sequence
+from .._stores import Store, in_memory, is_dask, is_large_map, open_store
 from .._target.columns import Columns
-from .._target.design import Design
 from ..posterior.diagnostics import warn_unless_converged
 from ..posterior.summary import Summary, summarise
 from ..predictive._effects import Indicator
@@ -26,16 +26,22 @@ from ..priors._selection import Selection
 from ..priors._simulate import simulate
 from ..priors._units import Priors, Roles
 from ..samplers import Sampler
-from . import _docs, _groups, _inputs, _layout
+from . import _docs, _groups, _inputs, _layout, _streaming
 from ._fingerprint import fingerprint, matches
 from ._fitting import Fitted, Fitting
-from ._model import Model, Observed
+from ._model import Model, Observed, counted
 from ._problem import Problem
+from ._routes import MAX_DENSE
 from ._selecting import Selecting
 
 PICKLE_FORMAT = 2
 # What new rows may stay as; any other type is converted to the first.
 NUMERIC = [np.dtype(code) for code in "dfe?bhilqBHILQ"]
+NEEDS_EVERY_ROW = (
+    "This fit needs every row at once. The linear model can do without, as can the "
+    "logistic, probit and Poisson ones where they may subsample; but not with groups, "
+    f"a selection prior or over {MAX_DENSE} columns"
+)
 
 
 @dataclass(repr=False, eq=False)
@@ -57,6 +63,11 @@ class BayesianGLM(BaseEstimator, ABC):
     random_state: Seed = None
     verbose: int = 0
     warm_start: bool = False
+
+    # Whether it can be fitted to rows that are not in memory, for which it has a
+    # `_condense`; and whether it then needs no row after one pass.
+    _can_stream: ClassVar[bool] = False
+    _reads_once: ClassVar[bool] = False
 
     if TYPE_CHECKING:  # these come with the predictive methods
 
@@ -80,12 +91,17 @@ class BayesianGLM(BaseEstimator, ABC):
     def _priors(self) -> Priors:
         """The arguments that say what the coefficients' prior is."""
 
+    def _condense(self, observed: Observed) -> Observed:
+        """From outcomes as the user gave them, a few that give the same model."""
+        raise NotImplementedError
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Draw from the posterior. If this fails, the estimator is left as it was.
 
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n_samples, n_features)
+            A memory-mapped array or a Dask collection may be larger than memory.
         y : array of shape (n_samples,)
         sample_weight : array of shape (n_samples,), default=None
             How many times each row occurs; it may be fractional, or 0.
@@ -93,10 +109,14 @@ class BayesianGLM(BaseEstimator, ABC):
         before = dict(vars(self))
         try:
             fitting = self._fitting()
-            problem = self._problem(X, y, sample_weight, reset=True)
+            if store := self._store_of(X, y, sample_weight, fitting):
+                problem: Problem = _streaming.problem(self, store)
+            else:
+                X, y, weight = in_memory(X, y, sample_weight, cause=NEEDS_EVERY_ROW)
+                problem = self._problem(X, y, weight, reset=True)
             job = partial(fitting.run, problem)
             fitted = _workers.run(job, self.n_jobs, bool(self.verbose))
-            self._store(problem, fitted)
+            self._keep(problem, fitted)
             warn_unless_converged(
                 self.diagnostics_, fitted.run.worst, "a narrower prior", stacklevel=3
             )
@@ -121,34 +141,51 @@ class BayesianGLM(BaseEstimator, ABC):
         last = vars(self) if self.warm_start else {}
         return Fitting(plan, self.subsample, last.get("_mode"), last.get("sampler_"))
 
+    def _store_of(
+        self, X: Any, y: Any, sample_weight: Any, fitting: Fitting
+    ) -> Store | None:
+        """Where the rows are, if they are not in memory and need not come into it."""
+        if not (is_dask(X) or is_large_map(X)) or y is None or X.ndim != 2:
+            return None
+        reads_all = not fitting.may_subsample and not self._reads_once
+        if not self._can_stream or reads_all or self._has_groups():
+            return None
+        if isinstance(self.prior, Selection) or X.shape[1] > MAX_DENSE:
+            return None
+        return open_store(X, y, sample_weight)
+
+    def _has_groups(self) -> bool:
+        return self.group_columns is not None and bool(np.size(self.group_columns))
+
+    def _roles(self, group_columns: list[int]) -> Roles:
+        roles = Roles(self._feature_names())
+        if self.offset_column is not None:
+            roles.offset = column_index(
+                self.offset_column, roles.names, "offset_column"
+            )
+            if roles.offset in group_columns:
+                raise ValueError("offset_column cannot be one of group_columns.")
+        return roles
+
     def _problem(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool
     ) -> Problem:
         columns: list[int] = []
         labels: list[np.ndarray] = []
-        if self.group_columns is None or not np.size(self.group_columns):
-            X, y = _inputs.read(self, X, y, reset=reset)
-        else:
+        if self._has_groups():
             X = _groups.check_names(self, X, reset)
             columns = _groups.find_columns(self.group_columns, self._feature_names())
             X, labels = _groups.separate(X, columns, self._feature_names())
             X, y = check_X_y(X, y, "csr", ensure_all_finite=False, estimator=self)
-        X, roles = _inputs.readable(X), Roles(self._feature_names())
+        else:
+            X, y = _inputs.read(self, X, y, reset=reset)
+        X, roles = _inputs.readable(X), self._roles(columns)
         weight = _inputs.check_weights(sample_weight, X.shape[0])
-        observed = Observed(self._encode(np.asarray(y), reset), weight, None)
-        rows = None
-        if self.offset_column is not None:
-            roles.offset = column_index(
-                self.offset_column, roles.names, "offset_column"
-            )
-            if roles.offset in columns:
-                raise ValueError("offset_column cannot be one of group_columns.")
-            observed.offset = _inputs.read_offset(X, roles.offset, roles.names)
-        if weight is not None and not weight.all():
-            _inputs.check_values(X, self._feature_names)
-            rows = np.flatnonzero(weight)
-            offset = None if observed.offset is None else observed.offset[rows]
-            observed = Observed(observed.y[rows], weight[rows], offset)
+        y = self._encode(np.asarray(y), reset)
+        offset = _inputs.read_offset(X, roles.offset, roles.names)
+        _inputs.check_unscaled(_inputs.powers(offset), self.offset_column)
+        observed, rows = counted(X, Observed(y, weight, offset), roles.names)
+        if rows is not None:
             labels = [values[rows] for values in labels]
 
         found = [np.unique(values, return_inverse=True) for values in labels]
@@ -157,12 +194,10 @@ class BayesianGLM(BaseEstimator, ABC):
         if reset:
             self.groups_ = {roles.names[j]: levels for j, levels in groups.items()}
         model, codes = self._model(observed), [codes for _, codes in found]
-        design = Design(
-            X, model.y, model.likelihood, observed.weight, rows, offset=model.offset
-        )
+        design = model.design(X, observed, rows)
         return Problem(design, observed.y, model, self._priors(), roles, codes)
 
-    def _store(self, problem: Problem, fitted: Fitted) -> None:
+    def _keep(self, problem: Problem, fitted: Fitted) -> None:
         optional = "paths", "inclusion_probability"
         for name in [*getattr(self, "posterior_", ()), *optional]:
             self.__dict__.pop(f"{name}_", None)

@@ -1,7 +1,7 @@
 """The estimators for classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..priors import Prior
 from ..priors._extras import cutpoints
 from ..priors._units import Priors, Response
 from ._base import BayesianGLM, WithIntercept
-from ._labels import encode, find_classes
+from ._labels import check_count, distinct, encode, find_classes
 from ._layout import Draws
 from ._model import Model, Observed
 
@@ -25,10 +25,19 @@ from ._model import Model, Observed
 class Classifier(ClassifierMethods, ClassifierMixin, WithIntercept):
     classes: ArrayLike | None = None
 
+    _can_stream = True
+
     def _encode(self, y: np.ndarray, reset: bool) -> np.ndarray:
         if reset:
             self.classes_ = find_classes(y, self.classes, "classes")
         return encode(y, self.classes_)
+
+    def _condense(self, observed: Observed) -> Observed:
+        labels = distinct(observed.y)
+        check_count(labels)
+        codes = replace(observed, y=encode(observed.y, labels))
+        offset = None if observed.offset is None else np.zeros(len(labels))
+        return Observed(labels, codes.class_counts(len(labels)), offset)
 
     def _levels(self) -> Sequence:
         return self.classes_.tolist()
@@ -68,14 +77,13 @@ class BayesianLogisticRegression(Classifier):
         n_classes = len(self.classes_)
         logs = np.log(observed.class_counts(n_classes) + 0.5)
         if n_classes == 2:
-            return Model(build.Logistic(), observed.y, observed.offset, np.diff(logs))
+            return Model(build.Logistic(), np.diff(logs))
         if observed.offset is not None:
             raise ValueError(
                 "offset_column needs two classes: added to every class's predictor, "
                 "it would change no probability."
             )
-        likelihood, response = build.Softmax(n_classes), Response(n_classes)
-        return Model(likelihood, observed.y, None, logs - logs.mean(), response)
+        return Model(build.Softmax(n_classes), logs - logs.mean(), Response(n_classes))
 
 
 class BayesianProbitRegression(Classifier):
@@ -104,7 +112,7 @@ class BayesianProbitRegression(Classifier):
             )
         counts = observed.class_counts(2) + 0.5
         start = ndtri(counts[1] / counts.sum())
-        return Model(build.Probit(), observed.y, observed.offset, start)
+        return Model(build.Probit(), start)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -173,10 +181,12 @@ class BayesianOrdinalRegression(ClassifierMethods, ClassifierMixin, BayesianGLM)
         return Priors(self.prior, None, self.group_scale_prior, False, centred, True)
 
     def _model(self, observed: Observed) -> Model:
-        ranks = np.argsort(self.order_)[observed.y]
-        counts = Observed(ranks, observed.weight, None).class_counts(len(self.order_))
+        ranks = np.argsort(self.order_)
+        counts = observed.class_counts(len(ranks))[np.argsort(ranks)]
         response = Response(extras=[cutpoints(self.cutpoints_prior, counts)])
-        return Model(build.Ordinal(counts), ranks, observed.offset, response=response)
+        return Model(
+            build.Ordinal(counts), 0, response, lambda own: replace(own, y=ranks[own.y])
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

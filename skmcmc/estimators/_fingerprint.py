@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._target.columns import Columns
-from ._problem import Problem
+from ._problem import Problem, Streamed
 
 PERIOD = 251
 PATTERN = np.cos(np.arange(PERIOD))
@@ -19,20 +19,25 @@ def _digest(values: np.ndarray) -> np.ndarray:
 def fingerprint(problem: Problem, columns: Columns) -> np.ndarray:
     """A row of values, and a row of how far rounding upstream could move each."""
     design, y = problem.design, problem.y
-    rows = design.X[:: design.X.shape[0] // PERIOD + 1]
-    pattern = PATTERN[: rows.shape[0]] / 10
-    weight = np.ones(1) if design.weight is None else design.weight
-    own = np.array([design.n_rows, _digest(y), y.sum(), _digest(weight)])
-    size = np.array([0, *[len(y) * float(max(y.max(), -float(y.min())))] * 2, own[3]])
-    groups = np.array([_digest(code) for code in problem.codes])
     slack = 1e-5 * columns.sd + 1e-12 * np.abs(columns.mean)
-    sample = pattern @ rows - pattern.sum() * columns.mean
+    if isinstance(problem, Streamed):  # whatever depends on the rows' order is unknown
+        own = np.array([design.n_rows, 0, y.sum(), 0])
+        own_slack = np.array([0, np.inf, 1e-9 * np.abs(y).sum(), np.inf])
+        sample, sample_slack = np.zeros(len(slack)), np.full(len(slack), np.inf)
+    else:
+        weight = np.ones(1) if design.weight is None else design.weight
+        own = np.array([design.n_rows, _digest(y), y.sum(), _digest(weight)])
+        size = len(y) * float(max(y.max(), -float(y.min())))
+        own_slack = 1e-13 * np.abs([0, size, size, own[3]])
+        rows = design.X[:: design.X.shape[0] // PERIOD + 1]
+        pattern = PATTERN[: rows.shape[0]] / 10
+        sample, sample_slack = pattern @ rows - pattern.sum() * columns.mean, slack
+    groups = np.array([_digest(code) for code in problem.codes])
+    group_slack = 1e-9 * (1 + np.abs(groups))
     return np.array(
         [
             np.concatenate([own, columns.mean, columns.sd, sample, groups]),
-            np.concatenate(
-                [1e-13 * np.abs(size), *[slack] * 3, 1e-9 * (1 + np.abs(groups))]
-            ),
+            np.concatenate([own_slack, slack, slack, sample_slack, group_slack]),
         ]
     )
 

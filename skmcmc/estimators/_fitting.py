@@ -57,6 +57,11 @@ class Fitting:
                 f"{sampler._label()} cannot run with subsample=True; {able} can."
             )
 
+    @property
+    def may_subsample(self) -> bool:
+        sampler = self.plan.sampler
+        return bool(self.subsample) and (not sampler or sampler._can_subsample)
+
     def run(self, problem: Problem, workers: Workers) -> Fitted:
         workers.stages.append(Stage("passes", "rows", lambda: workers.rows_read))
         self.plan.check_size(problem.n_parameters())
@@ -69,7 +74,9 @@ class Fitting:
         columns = problem.scan(workers, kind.is_sparse)
         units = problem.standardise(columns, kind.is_dense)
         self._check_support(problem, units)
-        route = kind(problem, columns, units, self.plan, workers, self.last_mode)
+        route = kind(
+            problem, columns, units, self.plan, self.subsample, workers, self.last_mode
+        )
 
         ensemble, tuned = self._start(self.plan.sampler or HMC(), route)
         may_switch = self.plan.sampler is None and ensemble.target.light is None
@@ -113,7 +120,7 @@ class Fitting:
     def _start(
         self, sampler: Sampler, route: _routes.Route
     ) -> tuple[Ensemble[Chains], Sampler]:
-        target = route.target(sampler, self.subsample)
+        target = route.target(sampler)
         previous = (
             self.last_sampler if type(self.last_sampler) is type(sampler) else None
         )

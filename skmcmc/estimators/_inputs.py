@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
+from .._checks import as_weights
 from .._target.columns import Columns
 
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
@@ -64,19 +64,32 @@ def read_numbers(y: np.ndarray) -> np.ndarray:
     return y
 
 
-def read_offset(X: Any, column: int, names: list[str]) -> np.ndarray:
+def read_offset(X: Any, column: int | None, names: list[str]) -> np.ndarray | None:
+    if column is None:
+        return None
     offset = X[:, [column]].toarray() if sparse.issparse(X) else X[:, column]
     offset = offset.astype(np.float64).ravel()
     check_values(offset[:, None], lambda: [names[column]])
-    if len(offset) > 2 and abs(offset.mean()) < STANDARDISED:
-        sds = offset.std() * np.sqrt([1, len(offset) / (len(offset) - 1)])
+    return offset
+
+
+def powers(offset: np.ndarray | None) -> np.ndarray:
+    """The sums of its powers 0, 1 and 2."""
+    if offset is None:
+        return np.zeros(3)
+    return np.array([len(offset), offset.sum(), np.square(offset).sum()])
+
+
+def check_unscaled(offset_powers: np.ndarray, column: object) -> None:
+    n, total, squares = offset_powers
+    if n > 2 and abs(total / n) < STANDARDISED:
+        sds = np.sqrt(squares / np.array([n, n - 1]))
         if np.abs(sds - 1).min() < STANDARDISED:
             raise ValueError(
-                f"offset_column {names[column]!r} has mean 0 and sd 1: it has been "
+                f"offset_column {column!r} has mean 0 and sd 1: it has been "
                 "standardised, and a coefficient of 1 no longer suits it. Pass it "
                 "through unscaled, with ColumnTransformer's 'passthrough'."
             )
-    return offset
 
 
 def check_values(X: Any, find_names: Callable[[], list[str]]) -> None:
@@ -101,10 +114,13 @@ def check_values(X: Any, find_names: Callable[[], list[str]]) -> None:
     raise ValueError(f"Column {names[column]!r} of X contains {problem}.")
 
 
-def check_columns(columns: Columns, X: Any, names: list[str]) -> None:
-    """Refuse columns that cannot be standardised; X is read only to name the cause."""
+def check_range(columns: Columns, X: Any, names: list[str]) -> None:
+    """`check_values`, with X read only to name the cause."""
     if not np.abs([columns.low, columns.high, columns.mean]).max() <= MAX_VALUE:
         check_values(X, lambda: names)
+
+
+def check_spread(columns: Columns, names: list[str]) -> None:
     tiny = (columns.high > columns.low) & (columns.sd < 1 / MAX_VALUE)
     if tiny.any():
         raise ValueError(
@@ -114,30 +130,34 @@ def check_columns(columns: Columns, X: Any, names: list[str]) -> None:
 
 
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | None:
-    """The weights as an array, or None if they are all 1."""
+    """The weights of all the rows, or None if they are all 1."""
+    weight = read_weights(sample_weight, n_rows)
+    if weight is not None:
+        check_total(weight.sum(), int(np.count_nonzero(weight)))
+    return weight
+
+
+def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+    """Those of some rows."""
     if sample_weight is None:
         return None
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(n_rows, sample_weight)
-    weight = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
-    if weight.shape != (n_rows,):
-        raise ValueError(
-            f"sample_weight has shape {weight.shape}, but X has {n_rows} rows."
-        )
-    if weight.min() < 0:
-        raise ValueError("Negative values in sample_weight: a weight counts repeats.")
-    if weight.max() == 0:
+    weight = as_weights(sample_weight, n_rows)
+    if weight.max() > MAX_TOTAL_WEIGHT:
+        check_total(weight.max(), 1)
+    return None if (weight == 1).all() else weight
+
+
+def check_total(weight: float, n_rows: int) -> None:
+    """Of the rows whose weights are not 0."""
+    if not n_rows:
         raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
-    if weight.max() > MAX_TOTAL_WEIGHT or weight.sum() > MAX_TOTAL_WEIGHT:
+    if weight > MAX_TOTAL_WEIGHT:
         raise ValueError(
             f"sample_weight sums to more than the limit of {MAX_TOTAL_WEIGHT:g} rows."
         )
-    if abs(weight.sum() - 1) < 0.01 and np.count_nonzero(weight) > 1:
+    if abs(weight - 1) < 0.01 and n_rows > 1:
         warnings.warn(
             "sample_weight sums to about 1, so all the data count as one row. A weight "
             "counts repeats of its row: multiply the weights by the number of rows.",
-            stacklevel=4,
+            stacklevel=5,
         )
-    return None if (weight == 1).all() else weight

@@ -30,11 +30,15 @@ def find_classes(y: np.ndarray, given: ArrayLike | None, argument: str) -> np.nd
             f"y has only one class, {classes.tolist()[0]!r}. If others have just not "
             f"occurred yet, name them all in the `{argument}` argument."
         )
+    check_count(classes)
+    return classes
+
+
+def check_count(classes: np.ndarray) -> None:
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"There are {len(classes)} classes, and the limit is {MAX_CLASSES}."
         )
-    return classes
 
 
 def encode(y: np.ndarray, classes: np.ndarray) -> np.ndarray:

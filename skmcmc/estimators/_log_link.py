@@ -1,6 +1,6 @@
 """The estimators for an outcome whose mean is the exponential of its predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -38,17 +38,16 @@ class LogLink(RegressorMethods, RegressorMixin, WithIntercept):
         self,
         observed: Observed,
         likelihood: Likelihood,
-        y: np.ndarray,
         *extras: Extra,
         noise: float = np.inf,
     ) -> Model:
-        if self._allows_zero and observed.total(y) > MAX_TOTAL_COUNT:
+        if self._allows_zero and observed.total(observed.y) > MAX_TOTAL_COUNT:
             raise ValueError(
                 f"The counts in y sum to more than the limit of {MAX_TOTAL_COUNT:g}."
             )
         rate = observed.log_rate()
         response = Response(centre=rate, extras=list(extras), noise=noise)
-        return Model(likelihood, y, observed.offset, rate, response)
+        return Model(likelihood, rate, response)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,9 +72,15 @@ class BayesianPoissonRegression(LogLink):
 
     __module__ = "skmcmc"
     _family = families.Poisson
+    _can_stream = True
 
     def _model(self, observed: Observed) -> Model:
-        return self._with_rate(observed, build.Poisson(), observed.y)
+        return self._with_rate(observed, build.Poisson())
+
+    def _condense(self, observed: Observed) -> Observed:
+        count = np.array([observed.count])
+        offset = observed.log_exposure() - np.log(count)
+        return Observed(observed.total(observed.y) / count, count, offset)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -109,7 +114,7 @@ class BayesianNegativeBinomialRegression(LogLink):
         likelihood = build.NegativeBinomial(values, np.bincount(index, weight))
         size = positive(self.size_prior, "size", 2.0, least=1e-30, most=1e30, power=-2)
         noise = observed.count / (observed.total(observed.y) + 0.5)
-        return self._with_rate(observed, likelihood, observed.y, size, noise=noise)
+        return self._with_rate(observed, likelihood, size, noise=noise)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -152,5 +157,5 @@ class BayesianGammaRegression(LogLink):
             power=-2,
             may_be_flat=observed.count > self.n_features_in_ + 3,
         )
-        likelihood = build.Gamma(observed.count)
-        return self._with_rate(observed, likelihood, np.log(observed.y), shape, noise=0)
+        model = self._with_rate(observed, build.Gamma(observed.count), shape, noise=0)
+        return replace(model, recode=lambda own: replace(own, y=np.log(own.y)))

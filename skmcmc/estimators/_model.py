@@ -1,12 +1,16 @@
 """The outcomes, as an estimator turns them into a likelihood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
 from .._kernels import Likelihood
+from .._target.design import Design
 from ..priors._units import Response
+from ._inputs import check_values
 
 MAX_LOG_OFFSET = 100
 
@@ -32,29 +36,45 @@ class Observed:
             return np.array([max(self.count - events, 0), events])
         return np.bincount(self.y, self.weight, n_classes).astype(np.float64)
 
+    def log_exposure(self) -> float:
+        if self.offset is None:
+            return np.log(self.count)
+        if max(self.offset.max(), -self.offset.min()) > MAX_LOG_OFFSET:
+            raise ValueError(
+                f"offset_column has values beyond {MAX_LOG_OFFSET} in size. With a "
+                "log link it must hold the logarithm of the exposure."
+            )
+        return logsumexp(self.offset, b=self.weight)
+
     def log_rate(self) -> float:
         """The log of the mean outcome for each unit of exposure. If every outcome is
         0, half an event stands in."""
-        exposure = np.log(self.count)
-        if self.offset is not None:
-            if max(self.offset.max(), -self.offset.min()) > MAX_LOG_OFFSET:
-                raise ValueError(
-                    f"offset_column has values beyond {MAX_LOG_OFFSET} in size. With a "
-                    "log link it must hold the logarithm of the exposure."
-                )
-            exposure = logsumexp(self.offset, b=self.weight)
-        return float(np.log(self.total(self.y) or 0.5) - exposure)
+        return float(np.log(self.total(self.y) or 0.5) - self.log_exposure())
+
+
+def counted(X: Any, observed: Observed, names: list[str]) -> tuple[Observed, Any]:
+    """Those of weight above 0, and which rows they are if that is not all."""
+    weight, offset = observed.weight, observed.offset
+    if weight is None or weight.all():
+        return observed, None
+    check_values(X, lambda: names)
+    rows = np.flatnonzero(weight)
+    offset = None if offset is None else offset[rows]
+    return Observed(observed.y[rows], weight[rows], offset), rows
 
 
 @dataclass
 class Model:
-    """A likelihood, with outcomes and offsets as it takes them.
+    """A likelihood, and what to `recode` outcomes and offsets by to suit it.
 
     `intercepts` are standardised, and near the best if every coefficient is 0.
     """
 
     likelihood: Likelihood
-    y: np.ndarray
-    offset: np.ndarray | None
     intercepts: np.ndarray | float = 0.0
     response: Response = field(default_factory=Response)
+    recode: Callable[[Observed], Observed] | None = None
+
+    def design(self, X: Any, observed: Observed, rows: np.ndarray | None) -> Design:
+        own = self.recode(observed) if self.recode else observed
+        return Design(X, own.y, self.likelihood, own.weight, rows, offset=own.offset)

@@ -1,15 +1,15 @@
 """What an estimator hands to a fit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._target.columns import Columns
-from .._target.design import Design
+from .._target.columns import Columns, scan
 from .._workers import Workers
 from ..priors._units import Priors, Roles, Units, standardise
-from ._inputs import check_columns
+from ._inputs import check_range, check_spread
 from ._model import Model
 
 
@@ -17,7 +17,7 @@ from ._model import Model
 class Problem:
     """A model of some rows, in the user's units, and its priors."""
 
-    design: Design
+    design: Any  # a Design, or for a Streamed problem, Blocks
     y: np.ndarray  # before the model has rescaled it
     model: Model
     priors: Priors
@@ -34,9 +34,21 @@ class Problem:
         if as_sparse:
             X = sparse.csr_array(self.design.X, dtype=np.float64)
             self.design = self.design.replace(X=X)
-        columns = Columns(self.design, None if as_sparse else workers)
-        check_columns(columns, self.design.X, self.roles.names)
+        columns = scan(self.design, None if as_sparse else workers)
+        check_range(columns, self.design.X, self.roles.names)
+        check_spread(columns, self.roles.names)
         return columns
 
     def standardise(self, columns: Columns, dense: bool) -> Units:
         return standardise(columns, self.priors, self.model.response, self.roles, dense)
+
+
+@dataclass
+class Streamed(Problem):
+    """Its rows are not in memory, and have been scanned. `y` has a few values whose
+    sum is that of all the outcomes."""
+
+    columns: Columns
+
+    def scan(self, workers: Workers, as_sparse: bool) -> Columns:
+        return self.columns

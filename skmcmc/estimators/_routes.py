@@ -1,14 +1,18 @@
-"""The three ways from a problem to a target, and from its draws to the user's."""
+"""The ways from a problem to a target, and from its draws to the user's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._chains import Plan, Run
 from .._kernels import build
+from .._stores import MAX_HELD
+from .._target import sketch
 from .._target.anchor import find_anchor
+from .._target.approximation import at_mode, measure_rows
 from .._target.columns import Columns
 from .._target.design import Design
 from .._target.frame import BentFrame, Frame, confine
@@ -19,16 +23,16 @@ from .._target.propriety import proper_mode
 from .._target.row_space import RowSpace
 from .._target.sparse import target as sparse_target
 from .._target.sparse.design import SparseDesign
-from .._target.split import build_target
+from .._target.split import Split, build_target
 from .._target.squares import compress
 from .._target.target import Target
 from .._workers import Workers
 from ..posterior.diagnostics import diagnose
 from ..priors import Flat, MultivariateNormal, Normal
 from ..priors._units import Units
-from ..samplers import Sampler
+from ..samplers import HMC, Sampler
 from ..samplers._pilot import correct_warp, settle
-from ._problem import Problem
+from ._problem import Problem, Streamed
 
 MAX_DENSE = 4096  # coefficients
 FEW_COEFFICIENTS = 600
@@ -36,6 +40,8 @@ FEW_ROWS = 250
 FEW_ENTRIES = 2 * 10**7
 THIN = 0.1  # a share of entries that are not zero
 FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
+FEW_STORED = 2**22  # entries, which cost less to fetch once than to pass over
+FIRM = 0.01  # a standardised precision
 MAX_WARM_START = 1e6  # standardised; a mode further off came from other data
 
 
@@ -47,6 +53,7 @@ class Route:
     columns: Columns
     units: Units
     plan: Plan
+    subsample: bool | str
     workers: Workers
     last_mode: np.ndarray | None
 
@@ -64,7 +71,7 @@ class Route:
     def prepare(self) -> None:
         raise NotImplementedError
 
-    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+    def target(self, sampler: Sampler) -> Target:
         raise NotImplementedError
 
     def finish(self, run: Run) -> Run:
@@ -86,14 +93,17 @@ class Dense(Route):
         columns = self.columns
         reach = np.maximum(columns.high - columns.mean, columns.mean - columns.low)
         far_rows = bool((reach > FAR_SDS * columns.sd)[self.units.factor > 0].any())
-        design = self.design
-        if isinstance(design.likelihood, build.Gaussian):
-            design = compress(design, self.workers)
-        anchor = self.approximate(
-            design, self.units.prior(True), self.starts(), far_rows
-        )
+        prior, starts = self.units.prior(True), self.starts()
+        if isinstance(self.design.likelihood, build.Gaussian):
+            design = compress(self.design, self.workers)
+        else:
+            design = self.sketched(prior, starts[0], far_rows)
+        anchor = self.approximate(design, prior, starts, far_rows)
         whole = np.append(anchor, np.zeros(len(self.units.hypers)))
         self.mode = self.units.to_user(whole)[: len(anchor)]
+
+    def sketched(self, prior: Prior, start: np.ndarray, far_rows: bool) -> Any:
+        return self.design
 
     def starts(self) -> list[np.ndarray]:
         """The intercepts alone, and the last fit's mode if that is of any use."""
@@ -110,11 +120,12 @@ class Dense(Route):
         self.approximation = settle(start, self.plan.generators, self.workers)
         return start.anchor
 
-    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+    def target(self, sampler: Sampler) -> Target:
         approximation, n_hypers = self.approximation, len(self.units.hypers)
         can = sampler._can_subsample and not self.design.likelihood.n_extras
-        demand = sampler._demand(approximation)
-        target = build_target(approximation, demand, can and subsample, self.workers)
+        demand, subsample = sampler._demand(approximation), can and self.subsample
+        demand.generators, demand.n_draws = self.plan.generators, self.plan.n_draws
+        target = build_target(approximation, demand, subsample, self.workers)
         start, own = approximation.coefficients()
         matrix = np.eye(len(start) + n_hypers)
         matrix[: len(start), : len(start)] = own
@@ -126,6 +137,32 @@ class Dense(Route):
         if warp := self.approximation.warp:
             return BentFrame(offset, matrix, warp.points, self.units.limits)
         return Frame(offset, matrix)
+
+
+class Stream(Dense):
+    """The dense route, for rows that are not in memory."""
+
+    def sketched(self, prior: Prior, start: np.ndarray, far_rows: bool) -> Any:
+        """With its sketch, which also shows whether the heavy rows can be held."""
+        blocks, workers = self.design, self.workers
+        if blocks.n_rows * blocks.n_columns <= FEW_STORED:
+            return blocks.fetch(workers)
+        blocks.sketch = rows = sketch.for_mode(blocks, start, far_rows, workers)
+        if blocks.n_rows * blocks.n_columns > MAX_HELD:
+            prior = prior.first_guess()  # and one firm enough for any sketch
+            prior.factors["precision"] = prior.factors["precision"].clip(FIRM)
+            mode = find_mode(rows.design, prior, [start], far_rows, workers)
+            rough = replace(at_mode(mode, np.eye(len(start))), sketch=rows)
+            rough.eta, rough.norm = measure_rows(
+                rows.design, mode.point, mode.whitener, workers
+            )
+            demand = (self.plan.sampler or HMC())._demand(rough)
+            Split(rough, demand, self.subsample, workers).check_held()
+        return blocks
+
+    def finish(self, run: Run) -> Run:
+        run.diagnostics.n_passes = self.design.store.n_passes
+        return run
 
 
 class Wide(Dense):
@@ -194,7 +231,7 @@ class Sparse(Route):
                 prior.first_guess(),
             )
 
-    def target(self, sampler: Sampler, subsample: bool | str) -> Target:
+    def target(self, sampler: Sampler) -> Target:
         return self._target
 
 
@@ -223,8 +260,10 @@ def choose(
 ) -> type[Route]:
     """By the values of X, and never by the form that they are held in."""
     design, priors = problem.design, problem.priors
-    X, n, p, m = design.X, design.n_rows, design.n_columns, design.n_predictors
     needs_dense = _needs_dense(problem, sampler, subsample)
+    if isinstance(problem, Streamed):
+        return Stream
+    X, n, p, m = design.X, design.n_rows, design.n_columns, design.n_predictors
     if problem.roles.groups:
         return Sparse
     # Whether the dense route would keep few whitened rows, or none.
@@ -265,6 +304,8 @@ def _needs_dense(
         what = "subsample=True"
     elif sampler and sampler._needs_bounds:
         what = sampler._label()
+    elif isinstance(problem, Streamed):
+        what = "A fit to rows that are not in memory"
     elif isinstance(priors.coef, MultivariateNormal):
         what = "A MultivariateNormal prior"
     elif bounded or isinstance(priors.coef, Flat):

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Seed, check_flag, check_number, seed_sequence
+from .._stores import in_memory, is_dask, open_dask
 from . import _arviz, _intervals, _means, _r2
 from ._effects import with_effects
+from ._lazy import blockwise
 from ._loo import Loo, leave_one_out
 from ._rows import Rows, check_weights
 from .families import Classes, Draws, Family, Numbers
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 MAX_PRIOR_SAMPLES = 10**6
+AT_ONCE = "This method needs every row at once"
 
 
 class Methods:
@@ -33,6 +37,7 @@ class Methods:
     _check_training_data: Callable[..., np.ndarray | None]
     _sample_prior: Callable[..., dict[str, np.ndarray]]
     sample_posterior: Callable[..., dict[str, np.ndarray]]
+    predict: Callable[..., Any]
     n_jobs: int | None
     posterior_: dict[str, np.ndarray]
     diagnostics_: Bunch
@@ -60,7 +65,7 @@ class Methods:
 
     def _rows_under(self, X: Any, draws: Draws | None) -> Rows:
         """None stands for all the stored draws."""
-        X, indicators = self._rows(X)
+        X, indicators = self._rows(*in_memory(X, cause=AT_ONCE))
         if draws is None and not indicators:
             return Rows(X, self._prediction, self.n_jobs)
         draws = with_effects(draws or self._prediction.draws, indicators)
@@ -82,10 +87,23 @@ class Methods:
             )
         return seen if given is None else list(map(str, given))
 
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy of a classifier's `predict`, or the R² of a regressor's."""
+        if is_dask(X):
+            store = open_dask(X, y, sample_weight)
+            found, y, sample_weight = store.collect(self.predict)
+        else:
+            found = self.predict(X)
+        metric = r2_score if self._labels() is None else accuracy_score
+        return metric(y, found, sample_weight=sample_weight)
+
     def _labels(self) -> np.ndarray | None:
         """What simulated outcomes are indices into, if anything."""
         return None
 
+    @blockwise(0)
     def predict_interval(
         self, X: Any, level: float = 0.9, kind: str | None = None
     ) -> np.ndarray:
@@ -119,6 +137,7 @@ class Methods:
         ends, labels = _intervals.of_outcome(rows, level), self._labels()
         return ends if labels is None else labels[ends]
 
+    @blockwise(1)
     def sample_linear_predictor(
         self, X: Any, n_samples: int | None = None, random_state: Seed = None
     ) -> np.ndarray:
@@ -135,6 +154,7 @@ class Methods:
         out = rows.empty_draws(*rows.family.weights.shape[1:-1])
         return np.moveaxis(rows.fill(out, lambda eta: eta), -1, 0)
 
+    @blockwise(1)
     def sample_expected_outcome(
         self, X: Any, n_samples: int | None = None, random_state: Seed = None
     ) -> np.ndarray:
@@ -152,6 +172,7 @@ class Methods:
         out = rows.empty_draws(*rows.family.reported_shape)
         return np.moveaxis(rows.fill(out, rows.family.reported), -1, 0)
 
+    @blockwise(1)
     def sample_posterior_predictive(
         self, X: Any, n_samples: int | None = None, random_state: Seed = None
     ) -> np.ndarray:
@@ -172,8 +193,13 @@ class Methods:
         ndarray of shape (n_samples, n_rows)
             Floats from a regressor, and labels from a classifier.
         """
+        return self._simulate(X, n_samples, random_state)
+
+    def _simulate(
+        self, X: Any, n_samples: int | None, random_state: Seed, stream: int = 0
+    ) -> np.ndarray:
         rows = self._new_rows(X, n_samples, random_state)
-        return rows.simulate(_noise(random_state), self._labels())
+        return rows.simulate(_noise(random_state, stream), self._labels())
 
     def sample_prior_predictive(
         self,
@@ -202,10 +228,12 @@ class Methods:
         ndarray of shape (n_samples, n_rows)
         """
         check_number(n_samples, "n_samples", 1, MAX_PRIOR_SAMPLES, whole=True)
+        X, y, sample_weight = in_memory(X, y, sample_weight, cause=AT_ONCE)
         model, rng = clone(self), _noise(random_state)
         draws = model._sample_prior(X, y, sample_weight, n_samples, rng)
         return model._rows_under(X, draws).simulate(rng, model._labels())
 
+    @blockwise(1)
     def log_likelihood(
         self,
         X: Any,
@@ -240,6 +268,7 @@ class Methods:
         -------
         Loo
         """
+        X, y, sample_weight = in_memory(X, y, sample_weight, cause=AT_ONCE)
         rows = self._new_rows(X)
         weight = self._check_training_data(X, y, sample_weight)
         ess = self.diagnostics_.ess_bulk.mean()
@@ -262,6 +291,7 @@ class Methods:
         -------
         ndarray of shape (n_chains * n_draws,)
         """
+        X, sample_weight = in_memory(X, sample_weight, cause=AT_ONCE)
         rows = self._new_rows(X)
         return _r2.explained_share(rows, check_weights(sample_weight, len(rows)))
 
@@ -294,6 +324,7 @@ class Methods:
         check_is_fitted(self)
         if X is None and y is not None:
             raise ValueError("y was given without X.")
+        X, y = in_memory(X, y, cause=AT_ONCE)
         data = {}
         if X is not None:
             rows = self._new_rows(X)
@@ -306,9 +337,10 @@ class Methods:
         return _arviz.convert(self, feature_names, data)
 
 
-def _noise(random_state: Seed) -> np.random.Generator:
-    """A stream apart from the one that picks the draws."""
-    return np.random.default_rng(seed_sequence(random_state).spawn(1)[0])
+def _noise(random_state: Seed, stream: int = 0) -> np.random.Generator:
+    """Streams apart from the one that picks the draws."""
+    entropy = seed_sequence(random_state).entropy
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=[stream]))
 
 
 class ClassifierMethods(Methods):
@@ -322,19 +354,23 @@ class ClassifierMethods(Methods):
     def _labels(self) -> np.ndarray:
         return self.classes_
 
+    @blockwise(0)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, averaged over the posterior."""
         return _means.means(self._new_rows(X))
 
+    @blockwise(0)
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba`, finite even where that rounds to 0."""
         return _means.log_probabilities(self._new_rows(X))
 
+    @blockwise(0)
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `predict_proba` for two classes, and its log for more."""
         logs = self.predict_log_proba(X)
         return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
 
+    @blockwise(0)
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -344,6 +380,7 @@ class ClassifierMethods(Methods):
 class RegressorMethods(Methods):
     _prediction: Numbers
 
+    @blockwise(0)
     def predict(
         self, X: Any, return_std: bool = False
     ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
-from sklearn.utils import check_array
 
 from .. import _workers
+from .._checks import as_weights
 from .families import Family
 
 BLOCK_ENTRIES = 2**18
@@ -131,16 +131,9 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
     """Weights for an average over rows."""
     if sample_weight is None:
         return np.ones(n_rows)
-    weight = check_array(
-        sample_weight,
-        ensure_2d=False,
-        dtype=np.float64,
-        ensure_non_negative=True,
-        input_name="sample_weight",
-    )
-    if weight.shape != (n_rows,) or not 0 < weight.sum() < np.inf:
+    weight = as_weights(sample_weight, n_rows)
+    if not 0 < weight.sum() < np.inf:
         raise ValueError(
-            f"sample_weight must have shape ({n_rows},) and a positive sum, but has "
-            f"shape {weight.shape} and sums to {weight.sum():g}."
+            f"sample_weight must have a positive sum, but sums to {weight.sum():g}."
         )
     return weight

@@ -34,8 +34,7 @@ cdef class EventChain(ProbedChain):
         self.window = INFINITY
         self.subsampled = target.light is not None
         if self.subsampled:
-            self.stream = LightStream(target.light)
-            self.stream.rng = self.rng[0]
+            self.stream = target.light.stream(generators[0], target.fail)
             self.light_row = self.allocate(self.d)
             self.t, self.along, self.slope = (
                 self.allocate(self.d), self.allocate(self.d), self.allocate(self.d)
@@ -192,7 +191,7 @@ cdef class EventChain(ProbedChain):
                 self.t[k] -= self.stream.at_origin[k, i]
             hurdle = self.uniform() * ceiling
             # |r'| <= bound t^2 / (2 norm^3) settles most rows without the likelihood.
-            norm = self.stream.rows.norm[0, self.stream.picks[i]]
+            norm = self.stream.norm[0, self.stream.picks[i]]
             if m == 1 and hurdle * norm * norm * norm >= (
                 0.5 * growth * self.t[0] * self.t[0]
                 * self.row_speed(self.along[0], norm)
@@ -210,7 +209,7 @@ cdef class EventChain(ProbedChain):
         cdef Py_ssize_t k
         self.stream.slopes(i, self.t, self.slope)
         for k in range(self.stream.rows.design.n_predictors):
-            norm = self.stream.rows.norm[k, self.stream.picks[i]]
+            norm = self.stream.norm[k, self.stream.picks[i]]
             most += fabs(self.slope[k]) * self.row_speed(self.along[k], norm)
             rate += self.slope[k] * self.along[k]
         if most <= hurdle:

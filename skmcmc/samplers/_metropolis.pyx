@@ -49,8 +49,7 @@ cdef class MetropolisChains(Chains):
         self.streams = []
         if target.light is not None:
             for k in range(self.n_chains):
-                stream = LightStream(target.light)
-                stream.rng = self.rng[k]
+                stream = target.light.stream(generators[k], target.fail)
                 self.streams.append(stream)
                 self.stream[k] = <void*>stream
 
@@ -115,11 +114,10 @@ cdef class MetropolisChains(Chains):
 
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
         """The light rows' term. Every choice here is symmetric in the two points."""
-        cdef Py_ssize_t d = stream.rows.design.n_parameters, j, first, n
+        cdef Py_ssize_t d = stream.rows.design.n_parameters, j, n
         cdef double* here = self.ends
         cdef double* there = self.ends + d
-        cdef double change[PANEL]
-        cdef double total = 0, gap = 0
+        cdef double gap = 0
         self.target.displacement(self.x + k * self.d, self.work, here)
         self.target.displacement(self.proposal + k * self.d, self.work, there)
         for j in range(d):
@@ -127,7 +125,7 @@ cdef class MetropolisChains(Chains):
         cdef double a = dot(here, here, d), b = dot(there, there, d)
         cdef double reach = change_bound(a, b, dot(here, there, d), gap)
         cdef double expected = reach * stream.rows.total
-        if max(a, b) <= stream.rows.radius ** 2 and expected <= stream.rows.n_rows:
+        if max(a, b) <= stream.rows.radius ** 2 and expected <= stream.rows.most_drawn:
             n = random_poisson(self.rng[k], expected)
             if n == 0:
                 return 0
@@ -136,13 +134,7 @@ cdef class MetropolisChains(Chains):
             return self.sampled(stream, n, reach)
 
         self.count[k].rows_touched += stream.rows.n_rows
-        stream.aim(here, there)
-        for first from 0 <= first < stream.rows.design.n_rows by PANEL:
-            stream.visit(first)
-            stream.changes(change)
-            for j in range(PANEL):
-                total -= change[j]
-        return total
+        return -stream.total_change(here, there)
 
     cdef double sampled(self, LightStream stream, Py_ssize_t n,
                         double reach) noexcept nogil:
