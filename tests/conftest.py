@@ -11,6 +11,10 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fits", type=int, default=150, help="in the test for leaks")
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     if "SKMCMC_DATA" not in os.environ:
