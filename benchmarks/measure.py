@@ -22,6 +22,7 @@ class Run:
     seconds: float
     draws: np.ndarray
     label: str
+    passes: str = ""
 
     def __post_init__(self):
         bulk = array_stats.ess(self.draws, method="bulk")
@@ -55,7 +56,8 @@ def fit(X, y, **settings):
     parts = [part.reshape(*part.shape[:2], -1) for part in posterior.values()]
     label = type(fitted.sampler_).__name__
     label += ", subsampled" * fitted.diagnostics_.subsampled
-    return Run(seconds, np.dstack(parts).transpose(2, 0, 1), label)
+    passes = str(fitted.diagnostics_.get("n_passes", ""))
+    return Run(seconds, np.dstack(parts).transpose(2, 0, 1), label, passes)
 
 
 def median_run(runs, key="rate"):

@@ -36,6 +36,12 @@ cdef struct Moments:
 
 
 cdef extern from * nogil:
+    """
+    #if defined(_MSC_VER) && !defined(__clang__)
+    #include <xmmintrin.h>
+    #define __builtin_prefetch(p) _mm_prefetch((const char*)(p), _MM_HINT_T0)
+    #endif
+    """
     void prefetch "__builtin_prefetch"(const void*)
 
 

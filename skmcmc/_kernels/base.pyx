@@ -12,6 +12,9 @@ cdef extern from "xsimd/xsimd.hpp":
     bint HAS_AVX2 "xsimd::available_architectures().fma3_avx2"
     bint HAS_AVX512 "xsimd::available_architectures().avx512dq"
 
+cdef extern from *:
+    const size_t ALIGNMENT "SKMCMC_ALIGNMENT"  # from setup.py
+
 
 PANEL_ROWS = PANEL
 
@@ -25,9 +28,9 @@ def instruction_sets():
 def aligned_zeros(shape, dtype=np.float64):
     """Zeros that start on a cache line, so that no vector load straddles two."""
     cdef Py_ssize_t size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = np.zeros(size + ALIGNMENT, np.uint8)
     cdef unsigned char[::1] view = raw
-    cdef Py_ssize_t start = -<size_t>&view[0] % 64
+    cdef Py_ssize_t start = -<size_t>&view[0] % ALIGNMENT
     return raw[start:start + size].view(dtype).reshape(shape)
 
 

@@ -15,6 +15,7 @@ from .._target.columns import Columns
 
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
 MAX_TOTAL_WEIGHT = 1e12
+MAX_SPARSE_SIDE = 2**31 - 1  # a stored entry's row or column is kept in 32 bits
 STANDARDISED = 1e-5  # how near to 0 and 1 a scaler leaves a mean and an sd
 
 
@@ -45,6 +46,11 @@ def readable(X: Any) -> Any:
     """X as the compiled code can read it in place. The user's is never changed."""
     if not sparse.issparse(X):
         return np.require(X, requirements="A")
+    if max(X.shape) > MAX_SPARSE_SIDE:
+        raise ValueError(
+            f"A sparse X is limited to {MAX_SPARSE_SIDE} rows and as many columns, "
+            f"but its shape is {X.shape}."
+        )
     X = sparse.csr_array(X, dtype=np.float64)
     if not (X.has_canonical_format and X.data.all()):
         X = X.copy()

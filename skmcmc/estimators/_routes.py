@@ -284,7 +284,8 @@ def choose(
     # directions far more tightly than the prior does the rest. No diagonal shows that.
     is_stiff = design.likelihood.max_curvature == np.inf and n < 2 * p
     is_thin = filled < THIN and not (is_stiff or n <= FEW_ROWS)
-    if is_shared and not is_thin and n < 0.8 * p and m * n <= MAX_DENSE:
+    fits_lapack = m * n <= MAX_DENSE and n * p < 2**31  # whose sizes are 32-bit
+    if is_shared and not is_thin and n < 0.8 * p and fits_lapack:
         return Wide
     return Sparse if (is_thin and not is_small) or m * p > MAX_DENSE else Dense
 

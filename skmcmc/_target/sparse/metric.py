@@ -21,6 +21,7 @@ LEAST_INFORMATION = 10
 WEAK = (
     0.4  # the same in the border: the share of its prior variance that an effect keeps
 )
+JITTER, MAX_REFINEMENTS = 1e-10, 5
 
 
 def choose_border(design: SparseDesign, m: int) -> np.ndarray:
@@ -85,9 +86,8 @@ def _border_columns(
     columns[index, np.arange(len(index))] = 1
     if leaning.any():
         columns -= hessian.solve(hessian.times(columns), leaning, 0.02, 30)
-    image = hessian.times(columns)
     root = np.sqrt(precision)[:, None]
-    joint = _whitened(np.eye(len(index)), columns, image)
+    joint = _whitened(np.eye(len(index)), columns, hessian)
 
     # No one set of axes suits several scales. Those that may be near 0 matter most, so
     # each gets axes that move its own effects alone, and the rest lean on them.
@@ -101,19 +101,29 @@ def _border_columns(
     for chosen in (rest, *weak):
         block = np.eye(len(index))[:, chosen]
         if blocks:
-            block -= blocks[0] @ ((columns @ blocks[0]).T @ (image @ block))
-        block = _whitened(block, columns, image)
+            block -= blocks[0] @ (
+                hessian.times(columns @ blocks[0]).T @ columns @ block
+            )
+        block = _whitened(block, columns, hessian)
         blocks.append(block @ hypers.axes(root * columns @ block, parts))
     return columns @ np.hstack(blocks)
 
 
-def _whitened(block: np.ndarray, columns: np.ndarray, image: np.ndarray) -> np.ndarray:
-    """Mixtures of `columns` with unit precision; `image` is the Hessian times them."""
-    for _ in range(2):  # the second time mends what rounding did to the first
-        gram = (columns @ block).T @ (image @ block)
+def _whitened(block: np.ndarray, columns: np.ndarray, hessian: Hessian) -> np.ndarray:
+    """Mixtures of `columns` with unit precision.
+
+    After an exact fit, rounding in the data's share swamps the prior's. Each round
+    shrinks the stiff directions, and applies the Hessian afresh to what is left.
+    """
+    for _ in range(MAX_REFINEMENTS):
+        mixed = columns @ block
+        gram = mixed.T @ hessian.times(mixed)
         try:
-            root = np.linalg.cholesky(gram + np.diag(1e-13 * gram.diagonal()))
+            root = np.linalg.cholesky(gram + np.diag(JITTER * gram.diagonal()))
         except np.linalg.LinAlgError:
             raise Collinear(gram.diagonal()) from None
-        block = np.linalg.solve(root, block.T).T
+        inverse = np.linalg.inv(root)
+        block = block @ inverse.T
+        if JITTER * (inverse**2 @ gram.diagonal()).max(initial=0) < 1e-3:
+            break
     return block
