@@ -19,6 +19,7 @@ LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 TRIAL_TRANSITIONS = 80
 MAX_STEPS = 1024
 MANY_DIMENSIONS = 300
+SMOOTH = 0.98  # the share of finely stepped trajectories that is accepted with no walls
 
 
 class HMC(Sampler):
@@ -78,12 +79,18 @@ class HMC(Sampler):
         return ensemble, self._with(n_steps=n_steps, step_size=step)
 
 
-def burn_in(ensemble: Ensemble[HMCChains]) -> None:
-    """In many dimensions a start is behind many walls at once. Long steps would only
-    bounce among them, and look well accepted; short ones let it roll out."""
-    if ensemble.target.n_dimensions > MANY_DIMENSIONS:
-        ensemble.set("n_steps", 32)
-        ensemble.warm_up(12)
+def burn_in(ensemble: Ensemble[HMCChains]) -> bool:
+    """In many dimensions a start may be behind many walls at once. Long steps would
+    only bounce among them, and look well accepted; short ones let it roll out.
+
+    Returns whether there were any.
+    """
+    if ensemble.target.n_dimensions <= MANY_DIMENSIONS:
+        return False
+    ensemble.set("n_steps", 32)
+    if has_walls := ensemble.warm_up(3) < SMOOTH:
+        ensemble.warm_up(9)
+    return has_walls
 
 
 def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:

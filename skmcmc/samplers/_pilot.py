@@ -68,8 +68,7 @@ def _errors(target: Target, generators: Generators, workers: Workers) -> Errors:
     The run sees the guide's rows alone. It is inexact, and none of it is kept.
     """
     ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
-    burn_in(ensemble)
-    for n_steps in N_STEPS[target.n_dimensions > MANY_DIMENSIONS :]:
+    for n_steps in N_STEPS[burn_in(ensemble) :]:
         ensemble.set("n_steps", n_steps)
         if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
             break
