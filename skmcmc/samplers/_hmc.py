@@ -64,7 +64,7 @@ class HMC(Sampler):
     ) -> tuple[Ensemble[HMCChains], Self]:
         ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
         n_steps, step = self.n_steps, self.step_size
-        if target.skewed:
+        if target.skewed and target.starts is None:
             burn_in(ensemble)
         if step is None and not target.whitened:
             ensemble.set("n_steps", n_steps or 8)

@@ -4,6 +4,7 @@ Expectation propagation misjudges a direction that many rows wall off at once, s
 as a rare category with one class only. Where it is not used, this is all there is.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -62,21 +63,38 @@ def settle(
     return approximation.anchored(at, workers) if at else approximation
 
 
-def _errors(target: Target, generators: Generators, workers: Workers) -> Errors:
-    """The mean and sd of each axis on which draws are clearly not N(0, 1), if any.
+def _correct(
+    target: Target,
+    move: Callable[[np.ndarray, np.ndarray], Target],
+    generators: Generators,
+    workers: Workers,
+) -> None:
+    """Call move(mean, sd), for a target in better coordinates, while draws are clearly
+    not N(0, I). The runs see the guide's rows alone: they are inexact, and not kept."""
+    is_large = target.n_dimensions > MANY_DIMENSIONS
+    for round_ in range(MAX_ROUNDS):
+        ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
+        if round_ == 0:
+            ladder = N_STEPS[burn_in(ensemble) :]
+        for n_steps in ladder:
+            ensemble.set("n_steps", n_steps)
+            if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
+                break
+        else:
+            return
+        draws = ensemble.run(N_DRAWS // len(generators) + 1)
+        errors = _small_errors(target, draws) if is_large else _errors(draws)
+        if errors:
+            target = move(*errors)
+        if is_large:  # what the burn-in found is kept
+            mean, sd = errors or (0, 1)
+            target.starts = (draws[:, -1] - mean) / sd
+        if not errors:
+            return
 
-    The run sees the guide's rows alone. It is inexact, and none of it is kept.
-    """
-    ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
-    for n_steps in N_STEPS[burn_in(ensemble) :]:
-        ensemble.set("n_steps", n_steps)
-        if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
-            break
-    else:
-        return None
-    draws = ensemble.run(N_DRAWS // len(generators) + 1)
-    if target.n_dimensions > MANY_DIMENSIONS:
-        return _small_errors(target, draws.reshape(-1, target.n_dimensions))
+
+def _errors(draws: np.ndarray) -> Errors:
+    """The mean and sd of each axis that is off, if any is."""
     mean = draws.mean(axis=(0, 1)).clip(-10, 10)
     sd = draws.std(axis=(0, 1)).clip(0.5, 4)
     wrong = (np.abs(mean) > SHIFT) | (np.abs(np.log(sd)) > LOG_STRETCH)
@@ -86,6 +104,7 @@ def _errors(target: Target, generators: Generators, workers: Workers) -> Errors:
 def _small_errors(target: Target, draws: np.ndarray) -> Errors:
     """In many dimensions small errors add up, and so would the noise in correcting
     them. The gradient, whose mean is 0, takes most of that away."""
+    draws = draws.reshape(-1, target.n_dimensions)
     slopes = target.evaluate(draws, True)
     centre, spread = draws.mean(axis=0), slopes.var(axis=0) + 1e-12
     lean = ((draws - centre) * slopes).mean(axis=0) / spread
@@ -98,11 +117,15 @@ def _small_errors(target: Target, draws: np.ndarray) -> Errors:
 def _recentre(
     approximation: Approximation, generators: Generators, workers: Workers
 ) -> Approximation:
-    for _ in range(MAX_ROUNDS):
-        target = assemble(approximation, approximation.guide, None, True, workers)
-        if not (errors := _errors(target, generators, workers)):
-            break
-        approximation = approximation.moved(*errors)
+    def guide() -> Target:
+        return assemble(approximation, approximation.guide, None, True, workers)
+
+    def move(mean: np.ndarray, sd: np.ndarray) -> Target:
+        nonlocal approximation
+        approximation = approximation.moved(mean, sd)
+        return guide()
+
+    _correct(guide(), move, generators, workers)
     return approximation
 
 
@@ -123,8 +146,10 @@ def correct_warp(
     ensemble.set("n_steps", 4 * (target.n_dimensions > MANY_DIMENSIONS))
     if ensemble.warm_up(N_DRAWS // 3 // len(generators) + 1) > NEARLY_GAUSSIAN:
         return False
-    for _ in range(MAX_ROUNDS):
-        if not (errors := _errors(target, generators, workers)):
-            break
-        warp.move(*errors)
+
+    def move(mean: np.ndarray, sd: np.ndarray) -> Target:
+        warp.move(mean, sd)
+        return target
+
+    _correct(target, move, generators, workers)
     return True

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._workers import Workers
 from .. import hypers
-from ..penalty import Penalty
+from ..penalty import Kind, Penalty
 from ..prior import FACTOR, Prior
 from ..regression import Regression
 from ..target import Target
@@ -18,6 +18,7 @@ MAX_SOLVER_STEPS = 200
 BACKTRACKING = 0.3 ** np.arange(25)
 LONGEST_STEP = 20  # in any linear predictor
 NEAR = 0.02  # the squared distance left, in sds
+NEAR_ZERO = 100  # in sds; a square about a mean further out loses digits if expanded
 
 
 def build(
@@ -30,8 +31,8 @@ def build(
         metric = Metric(hessian, mode, prior, border)
         if not len(prior.hypers):
             break
-        search = metric.warp(prior.stand_in())
-        smooth = _target(rows, prior.stand_in(), search)
+        search = metric.warp(stand_in := prior.stand_in())
+        smooth = _target(rows, rows, stand_in, search)
         if not (found := hypers.search(smooth, search)):
             break
         start, held = found
@@ -42,14 +43,20 @@ def build(
     if len(prior.hypers):
         warp.reframe(search.centre, search.scale, search.mix)
         hypers.shape(smooth, warp)
-    return _target(rows, prior, warp), warp
+    guide = SparseRows(design, rows) if design.likelihood.has_rough_slopes else rows
+    return _target(rows, guide, prior, warp), warp
 
 
-def _target(rows: SparseRows, prior: Prior, warp: Warp) -> Target:
+def _target(rows: SparseRows, guide: SparseRows, prior: Prior, warp: Warp) -> Target:
     table = np.concatenate([prior.factors, prior.hypers], dtype=FACTOR)
-    table["precision"], zeros = 0, np.zeros(warp.d)
-    penalty = Penalty(table, None, zeros)
-    return Warped(Regression(zeros, zeros, zeros, penalty, rows, None, rows), warp)
+    zeros, is_near = np.zeros(warp.d), np.abs(table["loc"]) < NEAR_ZERO * table["scale"]
+    if not prior.needs_warp and (is_near & (table["kind"] == Kind.NORMAL)).all():
+        curvature = table["scale"] ** -2  # the quadratic term is several times faster
+        terms = -curvature * table["loc"], curvature, None
+    else:
+        table["precision"] = 0
+        terms = zeros, zeros, Penalty(table, None, zeros)
+    return Warped(Regression(zeros, *terms, rows, None, guide), warp)
 
 
 def _mode(

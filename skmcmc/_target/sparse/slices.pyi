@@ -1,0 +1,9 @@
+from numpy import ndarray
+from numpy.typing import DTypeLike
+from scipy.sparse import sparray
+
+def from_runs(matrix: sparray, firsts: ndarray, lengths: ndarray) -> Slices: ...
+
+class Slices:
+    def __init__(self, values: ndarray, columns: ndarray, starts: ndarray) -> None: ...
+    def astype(self, dtype: DTypeLike) -> Slices: ...
