@@ -15,9 +15,11 @@ import pytest
 from helpers import SAMPLERS, draws_of, fit, simulate
 from models import MODELS
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from skmcmc import BayesianLogisticRegression, _workers
+from skmcmc.estimators._inputs import readable
 
 BLAS = ThreadpoolController().select(user_api="blas")
 
@@ -197,3 +199,21 @@ def test_subsampling_adds_at_most_64_bytes_a_row(dtype, weighted):
     tracemalloc.stop()
     assert model.diagnostics_.subsampled
     assert peak <= 64 * len(X)
+
+
+@pytest.mark.parametrize("shape", [(2, 2**31), (2**31, 2)])
+def test_a_sparse_matrix_past_32_bits_is_refused(shape):
+    with pytest.raises(ValueError, match="limited to 2147483647 rows"):
+        readable(sparse.coo_array(shape))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the file must be sparse on disk")
+@pytest.mark.parametrize("order", "CF")
+def test_rows_that_span_more_than_32_bits_are_read_in_place(tmp_path, order):
+    X, y = simulate(50, 3)
+    X, step = X.astype(np.float32), 2**32 // 49 + 1
+    shape = (50, step) if order == "C" else (2**31, 3)
+    vast = np.memmap(tmp_path / "X", np.float32, "w+", shape=shape, order=order)
+    spread = np.asarray(vast)[:50, :3]
+    spread[:] = X
+    assert_array_equal(draws_of(fit(spread, y)), draws_of(fit(X, y)))
