@@ -30,6 +30,7 @@ cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
     batch[T] fma[T](batch[T], batch[T], batch[T])
     batch[T] fnma[T](batch[T], batch[T], batch[T])
     batch[T] vabs "xsimd::abs"[T](batch[T])
+    # Of a NaN and a number, these give either: it varies with release and processor.
     batch[T] vmin "xsimd::min"[T](batch[T], batch[T])
     batch[T] vmax "xsimd::max"[T](batch[T], batch[T])
     batch[T] vsqrt "xsimd::sqrt"[T](batch[T])
