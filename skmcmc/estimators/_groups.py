@@ -73,7 +73,7 @@ def _labels(column: Any, name: str) -> np.ndarray:
         raise ValueError(
             f"Group column {name!r} has a missing label, or mixes text with numbers."
         )
-    is_whole = labels.dtype.kind == "f" and np.abs(labels).max() < 2**53
+    is_whole = labels.dtype.kind == "f" and float(np.abs(labels).max()) < 2**53
     return labels.astype(np.int64) if is_whole and not (labels % 1).any() else labels
 
 

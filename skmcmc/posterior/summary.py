@@ -84,7 +84,10 @@ def summarise(
     if diagnostics.divergences:
         caption += f", {diagnostics.divergences} divergences"
     draws = draws.reshape(-1, len(names))
-    columns = {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1)}
+    # A power of two, so that squares neither overflow nor vanish, and nothing rounds.
+    unit = np.ldexp(1.0, np.frexp(np.ptp(draws, axis=0))[1])
+    sd = unit * (draws / unit).std(axis=0, ddof=1)
+    columns = {"mean": draws.mean(axis=0), "sd": sd}
     for share in (0.5 - level / 2, 0.5, 0.5 + level / 2):
         columns[f"{100 * share:g}%"] = np.quantile(draws, share, axis=0)
     columns |= {name: diagnostics[name].copy() for name in FORMATS}
