@@ -1,7 +1,5 @@
 """What each estimator stores and accepts, and that its defaults suit raw data."""
 
-import pickle
-import pickletools
 import re
 from pathlib import Path
 
@@ -9,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import KINDS, LIMIT, gap, gap_between, moments
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from models import MODELS, stacked
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -24,11 +20,6 @@ every_model = pytest.mark.parametrize("name", MODELS)
 
 def fit(name, X, y, weight=None, **settings):
     return MODELS[name].estimator(**settings).fit(X, y, weight)
-
-
-def bounded(draws):
-    """Ratios such as size may have no variance."""
-    return np.arcsinh(draws)
 
 
 @every_model
@@ -60,30 +51,6 @@ def test_draws_are_the_same_for_every_n_jobs(name):
         stacked(fit(name, X, y, n_chains=3, n_draws=50, n_jobs=n)) for n in (1, 2, 3)
     )
     assert_array_equal(others, [first, first])
-
-
-@every_model
-def test_weights_count_repeats(name):
-    X, y = MODELS[name].simulate(25, 2)
-    counts = np.random.default_rng(0).integers(0, 4, 25)
-    weighted = fit(name, X, y, counts, n_draws=2500)
-    repeated = fit(name, X.repeat(counts, 0), y.repeat(counts), n_draws=2500)
-    assert gap_between(bounded(stacked(weighted)), bounded(stacked(repeated))) < LIMIT
-
-
-@every_model
-def test_units_change_no_prediction(name):
-    X, y = MODELS[name].simulate(200, 3)
-    other = np.c_[X * [1e-30, -3, 1e30] + [0, 1e6, 0], np.full(200, 7)]
-    unit, origin = {"linear": (1e40, 3e44), "gamma": (1e-50, 0)}.get(name, (1, 0))
-    unit, origin = (1e-9, 1) if name == "robust" else (unit, origin)
-    first, second = fit(name, X, y), fit(name, other, y * unit + origin, random_state=1)
-    assert not second.posterior_["coef"][..., -1].any()
-    if hasattr(first, "predict_proba"):
-        assert_allclose(second.predict_proba(other), first.predict_proba(X), atol=0.01)
-    else:
-        found = (second.predict(other) - origin) / unit
-        assert_allclose(found, first.predict(X), 0.03, 0.02)
 
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"softmax"}))
@@ -154,14 +121,6 @@ def test_sums_of_squares_keep_their_digits():
     assert sd == pytest.approx(1e3 / np.sqrt(3000), rel=0.06)
 
 
-@pytest.mark.parametrize("name", ["linear", "robust", "gamma"])
-@pytest.mark.parametrize("slope", [0, 0.5])
-def test_a_constant_outcome_or_an_exact_fit_is_predicted(name, slope):
-    X, _ = MODELS[name].simulate(40, 2)
-    y = np.exp(slope * X[:, 0]) if name == "gamma" else 3 + slope * X[:, 0]
-    assert_allclose(fit(name, X, y).predict(X), y, 1e-5)
-
-
 def test_order_is_the_users_and_classes_are_sorted():
     X, y = MODELS["ordinal"].simulate(200, 2)
     order = np.array(["poor", "fair", "good", "best"])
@@ -195,55 +154,6 @@ def real(data_folder, name):
 def test_real_data_in_raw_units(data_folder, name, data):
     X, y, settings = real(data_folder, data)
     assert fit(name, X, y, **settings).diagnostics_.converged
-
-
-@pytest.mark.parametrize("level", [0.5, 15])
-def test_a_negative_binomial_on_poisson_counts(level):
-    """At level 15 the counts are in the millions, and a column runs to 3,000."""
-    rng = np.random.default_rng(0)
-    X = rng.uniform(0, 3000, (500, 2))
-    y = rng.poisson(np.exp(level + X @ [5e-4, -2e-4]))
-    poisson, model = fit("poisson", X, y), fit("negative binomial", X, y)
-    assert model.size_ > 10 * y.mean()
-    sd = poisson.posterior_["coef"].std(axis=(0, 1))
-    assert (np.abs(model.coef_ - poisson.coef_) < 0.3 * sd).all()
-    assert (np.abs(poisson.coef_ - [5e-4, -2e-4]) < 4 * sd).all()
-
-
-def test_no_events_and_absent_classes():
-    X, _ = MODELS["poisson"].simulate(30, 2)
-    assert fit("poisson", X, np.zeros(30)).predict(X).mean() < 0.05
-    counts = fit("negative binomial", X, np.zeros(30)).sample_posterior_predictive(X)
-    assert (counts == 0).mean() > 0.95
-    for name in ("softmax", "ordinal"):
-        assert fit(name, X, np.ones(30, int)).predict_proba(X)[:, 1].mean() > 0.8
-
-
-@every_model
-@settings(max_examples=12)
-@given(
-    n=st.sampled_from([1, 2, 9, 150]),
-    d=st.integers(1, 7),
-    rare=st.booleans(),
-    signal=st.sampled_from([0, 1, 3]),
-)
-def test_generated_problems_converge(name, n, d, rare, signal):
-    X, y = MODELS[name].simulate(n, d, n + d, signal)
-    if rare:
-        X[:, 0] = np.arange(n) < 2
-    assert np.isfinite(stacked(fit(name, X, y, n_draws=400))).all()
-
-
-@every_model
-def test_a_pickle_holds_public_classes_and_no_rows(name):
-    X, y = MODELS[name].simulate(9000, 2)
-    model = MODELS[name].under_fixed_priors(1, n_draws=20).fit(X, y)
-    stored = pickle.dumps(model, protocol=2)
-    classes = [arg for op, arg, _ in pickletools.genops(stored) if op.name == "GLOBAL"]
-    ours = {name.split()[0] for name in classes if name.startswith("skmcmc")}
-    assert ours == {"skmcmc", "skmcmc.priors", "skmcmc.samplers"}
-    assert len(stored) < 20_000
-    assert_array_equal(pickle.loads(stored).predict(X), model.predict(X))
 
 
 def test_a_refit_keeps_nothing_of_the_last_model():

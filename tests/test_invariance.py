@@ -1,0 +1,180 @@
+"""What must leave a posterior unchanged, on generated data; and that any finite input
+gives finite results or a clear error."""
+
+import re
+import warnings
+
+import numpy as np
+import pytest
+from cases import CASES, CLASSIFIERS, assert_same_law, cases, densities, every_case
+from helpers import SAMPLERS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from models import stacked
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from simulation import mean_prediction
+from sklearn.exceptions import ConvergenceWarning
+
+N_COMPARED = 2  # rows whose densities are compared
+
+
+def on_generated_data(test):
+    """Run test(case, X, y, rng), on a few shapes. One column is a rare indicator."""
+
+    @settings(max_examples=4)
+    @given(
+        st.sampled_from([40, 9, 150]), st.sampled_from([3, 2, 6]), st.integers(0, 999)
+    )
+    def run(case, n, d, seed):
+        X, y = case.simulate(n, d, seed)
+        X[:, -1] = np.arange(n) % 7 == 0
+        test(case, X, y, np.random.default_rng(seed))
+
+    return run
+
+
+def posterior(case, X, y, weight=None, rows=slice(N_COMPARED), **settings):
+    return densities(case.fit(X, y, weight, **settings), X[rows], y[rows])
+
+
+@every_case
+@on_generated_data
+def test_units_of_x(case, X, y, rng):
+    d = X.shape[1]
+    units = rng.choice([1e-130, 1e-9, -3, 1e9, 1e130], d)
+    assert_same_law(posterior(case, X, y), posterior(case, X * units, y))
+
+
+@every_case
+@on_generated_data
+def test_shifts_of_x(case, X, y, rng):
+    shifts = rng.choice([-5, 2000, 1e9], X.shape[1])
+    assert_same_law(posterior(case, X, y), posterior(case, X + shifts, y))
+
+
+@cases(["linear", "robust", "gamma", "horseshoe"])
+@on_generated_data
+def test_units_of_y(case, X, y, rng):
+    unit = rng.choice([1e-50, 1e-9, 1e40])
+    origin = 0 if case is CASES["gamma"] else rng.choice([-3, 1e9])
+    other = posterior(case, X, (y + origin) * unit) + np.log(unit)
+    assert_same_law(posterior(case, X, y), other)
+
+
+@every_case
+@on_generated_data
+def test_order_of_rows(case, X, y, rng):
+    order = rng.permutation(len(y))
+    other = posterior(case, X[order], y[order], rows=order.argsort()[:N_COMPARED])
+    assert_same_law(posterior(case, X, y), other)
+
+
+@every_case
+@on_generated_data
+def test_order_of_columns(case, X, y, rng):
+    order = np.roll(np.arange(X.shape[1]), rng.integers(1, X.shape[1]))
+    groups = [int(order.argmin())] if case.is_grouped else None
+    other = posterior(case, X[:, order], y, group_columns=groups)
+    assert_same_law(posterior(case, X, y), other)
+
+
+@cases(CLASSIFIERS)
+@on_generated_data
+def test_names_of_classes(case, X, y, rng):
+    """They sort in another order. An ordinal scale is also read from its other end."""
+    m = case.model.n_classes
+    names = np.roll(list("abcd")[:m], rng.integers(1, m))
+    order = {"order": names[::-1]} if case is CASES["ordinal"] else {}
+    other = posterior(case, X, names[y], classes=names, **order)
+    assert_same_law(posterior(case, X, y), other)
+
+
+@cases(["groups"])
+@on_generated_data
+def test_names_of_groups(case, X, y, rng):
+    named = X.astype(object)
+    named[:, 0] = np.roll(list("abcd"), rng.integers(1, 4))[X[:, 0].astype(int)]
+    assert_same_law(posterior(case, X, y), posterior(case, named, y))
+
+
+def assert_weights_count_repeats(case, X, y, rng, **settings):
+    counts = rng.integers(0, 5, len(y)) + (np.arange(len(y)) < N_COMPARED)
+    repeated = case.fit(X.repeat(counts, 0), y.repeat(counts))
+    expected = densities(repeated, X[:N_COMPARED], y[:N_COMPARED])
+    assert_same_law(posterior(case, X, y, counts, **settings), expected)
+
+
+test_weights_count_repeats = every_case(on_generated_data(assert_weights_count_repeats))
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_weights_count_repeats_for_every_sampler(sampler):
+    case, rng = CASES["logistic"], np.random.default_rng(0)
+    assert_weights_count_repeats(case, *case.simulate(30, 4), rng, sampler=sampler)
+
+
+@every_case
+@on_generated_data
+def test_sparse_and_dense(case, X, y, rng):
+    X *= rng.random(X.shape) < 0.6
+    found = [posterior(case, form(X), y) for form in (np.array, sparse.csr_array)]
+    # The selection priors' chains take other directions along sparse columns.
+    (assert_same_law if case.selects else assert_array_equal)(*found)
+
+
+@every_case
+def test_the_comparison_sees_a_change(case):
+    X, y = case.simulate(40)
+    with pytest.raises(AssertionError):
+        assert_same_law(posterior(case, X, y), posterior(case, X, y, 2.0))
+
+
+def numbers(least=None):
+    """Mostly within the documented limits, so that most fits go ahead."""
+    sizes = [0.0, 1.0, 2.0, 1e-300, 1e-100, 1e-8, 1e8, 1e100]
+    return st.one_of(
+        st.sampled_from(sizes if least == 0 else sizes + [-size for size in sizes]),
+        st.floats(-10 if least is None else least, 10),
+        st.floats(least, allow_nan=False, allow_infinity=False),
+    )
+
+
+@st.composite
+def finite_data(draw, case):
+    n, d = draw(st.integers(1, 8)), draw(st.integers(1, 4))
+    outcomes = numbers(None if "sigma" in case.model.extras else 0)
+    if case.model.n_classes:
+        outcomes = st.integers(0, case.model.n_classes - 1)
+    y = np.array(draw(st.lists(outcomes, min_size=n, max_size=n)))
+    weight = draw(st.none() | arrays(float, n, elements=numbers(0)))
+    return draw(arrays(float, (n, d), elements=numbers())), y, weight
+
+
+# Each names a documented limit, or what the model cannot take.
+CLEAR = (
+    "a value beyond|standard deviation|sample_weight|impossible|y must be from"
+    "|counts in y|No column of X varies"
+)
+
+
+def assert_finite_or_refused(case, X, y, weight):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "sample_weight sums to about 1")
+        try:
+            model = case.fit(X, y, weight, n_draws=20, min_ess=None)
+        except ValueError as error:
+            if re.search(CLEAR, str(error)):
+                return
+            raise
+    assert np.isfinite(stacked(model)).all()
+    assert np.isfinite(model.summary()["mean"]).all()
+    assert np.isfinite(mean_prediction(model, X)).all()
+
+
+@every_case
+@given(data=st.data())
+def test_any_finite_input_gives_finite_results_or_a_clear_error(case, data):
+    assert_finite_or_refused(case, *data.draw(finite_data(case)))
