@@ -139,7 +139,10 @@ def test_weights_are_routed_to_the_fit_and_the_scorers_that_ask():
 
 @pytest.mark.parametrize("several", [False, True])
 def test_a_search_weights_the_scores_without_routing(several):
-    scoring = {"score": NegativeCRPS()} if several else NegativeCRPS()
+    def scores(model, X, y, sample_weight):
+        return {"score": NegativeCRPS()(model, X, y, sample_weight)}
+
+    scoring = scores if several else NegativeCRPS()
     search = GridSearchCV(estimator("poisson"), {}, scoring=scoring, refit=False, cv=3)
     score = search.fit(X, Y, sample_weight=WEIGHT).cv_results_["mean_test_score"]
     assert_allclose(score, np.mean(by_hand(NegativeCRPS(), WEIGHT)))
