@@ -19,6 +19,8 @@ MAX_STORED_VALUES = 2**28
 # The budget for running on: a spacing, and a number of matrix entries read.
 MAX_SPACING = 256
 MAX_WORK = 2e11
+# Chains are slow if, by the first spacing, they look like needing more than the second.
+JUDGED_SPACING, SLOW_SPACING = 4, 16
 
 
 class Plan:
@@ -89,10 +91,12 @@ def collect(
     n_warmup: int,
     workers: Workers,
     watch: Callable[[np.ndarray], np.ndarray] | None = None,
+    restart: Callable[[], tuple[Ensemble[Chains], Sampler]] | None = None,
 ) -> Run:
     """Finish a warm-up of `n_warmup` draws, then draw until the plan's goal is met.
 
     `watch` gives more values, one for each of the first parameters, that must meet it.
+    `restart` gives other chains, to begin again with if these are slow.
     """
     target = ensemble.target
     if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
@@ -109,6 +113,8 @@ def collect(
             worst = worse_of(report, diagnose(values, fixed[: len(values)], workers))
         if goal.reached(worst) or not _may_run_on(ensemble, spacing):
             break
+        if restart and _should_restart(ensemble, spacing, goal.shortfall(worst)):
+            return collect(*restart(), plan, n_warmup, workers, watch)
         spacing *= 2
         more = _draw(ensemble, plan.n_draws // 2, spacing)
         draws = np.concatenate([draws[:, :, 1 - plan.n_draws % 2 :: 2], more], axis=2)
@@ -139,3 +145,9 @@ def _draw(ensemble: Ensemble[Chains], n_draws: int, spacing: int) -> np.ndarray:
 
 def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:
     return spacing < MAX_SPACING and (spacing == 1 or ensemble.work() < MAX_WORK)
+
+
+def _should_restart(ensemble: Ensemble[Chains], spacing: int, shortfall: float) -> bool:
+    """Other chains may cost several times as much, which must be within the budget."""
+    is_slow = spacing >= JUDGED_SPACING and spacing * shortfall > SLOW_SPACING
+    return is_slow and ensemble.work() < MAX_WORK / 8

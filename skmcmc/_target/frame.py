@@ -53,6 +53,19 @@ class BentFrame(Frame):
         return confine(super().by_parameter(bent), self.limits)
 
 
+class NestedFrame(Frame):
+    """One frame's points, taken through another. For draws alone."""
+
+    def __init__(self, first: Frame, then: Frame) -> None:
+        self.first, self.then = first, then
+
+    def by_parameter(self, states: np.ndarray) -> np.ndarray:
+        return self.then.by_parameter(self.first.points(states))
+
+    def fixed(self) -> np.ndarray:
+        return self.then.fixed()
+
+
 def confine(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
     """Undo, in place, any rounding that took a parameter past its limits."""
     for j in np.flatnonzero(np.isfinite(limits).any(axis=1)):

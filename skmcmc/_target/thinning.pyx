@@ -25,7 +25,8 @@ def thresholds(const double[::1] importance):
     least = np.argmax(table[:, 0] > 0)
     used = np.arange(least, max(np.frexp(table[:, 1].sum())[1] + 1023, least + 1))
     edges, (counts, sums) = np.ldexp(1.0, used - 1023), table[used].T
-    below = np.cumsum(sums) - sums
+    # Not a difference of sums: one enormous value would wipe out all those below it.
+    below = np.cumsum(np.append(0, sums))[:len(sums)]
     return edges, np.cumsum(counts[::-1])[::-1] + below / edges, below
 
 

@@ -1,6 +1,7 @@
 """The way of the data through a fit: down to whitened units, and the draws back up."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,7 @@ from ..priors._units import Units
 from ..samplers import HMC, NUTS, SAMPLERS, Sampler
 from ..samplers._chains import Chains
 from ..samplers._ensemble import Ensemble
+from ..samplers._precondition import MAX_DENSE, relearn
 from . import _routes
 from ._problem import Problem
 from ._selecting import Selecting
@@ -79,13 +81,17 @@ class Fitting:
         )
 
         ensemble, tuned = self._start(self.plan.sampler or HMC(), route)
-        may_switch = self.plan.sampler is None and ensemble.target.light is None
-        if may_switch and ensemble.accepted < LEAST_HMC_ACCEPTANCE:
-            ensemble, tuned = self._start(NUTS(), route)
+        restart = None
+        if self.plan.sampler is None and ensemble.target.light is None:
+            if ensemble.target.n_dimensions <= MAX_DENSE:
+                restart = partial(self._restart, ensemble)
+            if ensemble.accepted < LEAST_HMC_ACCEPTANCE:
+                ensemble, tuned = restart() if restart else self._start(NUTS(), route)
+                restart = None
 
         m, size = units.n_predictors, ensemble.target.n_dimensions - len(units.hypers)
         watch = _Contrasts(m, size // m) if m > 1 else None
-        run = collect(ensemble, tuned, self.plan, N_WARMUP, workers, watch)
+        run = collect(ensemble, tuned, self.plan, N_WARMUP, workers, watch, restart)
         run.diagnostics.update(
             subsampled=ensemble.target.light is not None,
             n_heavy_rows=ensemble.target.n_exact_rows,
@@ -125,6 +131,11 @@ class Fitting:
             self.last_sampler if type(self.last_sampler) is type(sampler) else None
         )
         return sampler._start(target, self.plan.generators, route.workers, previous)
+
+    def _restart(self, slow: Ensemble[Chains]) -> tuple[Ensemble[Chains], Sampler]:
+        """Where the curvature at the mode has misled, learn a frame from draws."""
+        generators = self.plan.generators
+        return NUTS()._start(relearn(slow, generators), generators, slow.workers)
 
 
 @dataclass

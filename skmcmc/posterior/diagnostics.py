@@ -76,8 +76,12 @@ class Goal:
         self.chance = chdtri(freedom, 0.01 / n_parameters) * (freedom + 1) / freedom
         self.r_hat = max(MAX_R_HAT, np.sqrt(1 + self.chance / total))
 
+    def shortfall(self, report: Bunch) -> float:
+        """The ESS that is wanted, over the least there is."""
+        return float(self.ess / min(report.ess_bulk.min(), report.ess_tail.min()))
+
     def _enough_draws(self, report: Bunch) -> bool:
-        return bool(min(report.ess_bulk.min(), report.ess_tail.min()) >= self.ess)
+        return self.shortfall(report) <= 1
 
     def reached(self, report: Bunch) -> bool:
         """Whether to stop."""

@@ -1,4 +1,4 @@
-"""A frame in which a user's density is nearly N(0, I), learned from short runs.
+"""A frame in which a density is nearly N(0, I), learned from short runs.
 
 With gradients, the covariance is the geometric mean of that of the draws and the
 inverse of that of their gradients. For a Gaussian that is exact after a few draws.
@@ -6,10 +6,13 @@ inverse of that of their gradients. For a Gaussian that is exact after a few dra
 
 import numpy as np
 
-from .._target.frame import Frame
+from .._target.frame import Frame, NestedFrame
+from .._target.reframed import Reframed
+from .._target.target import Target
 from .._workers import Workers
 from ..targets._callables import Callables
 from ._base import Generators
+from ._chains import Chains
 from ._ensemble import Ensemble
 from ._mrw import MRW
 from ._nuts_chain import NUTSChain
@@ -21,8 +24,20 @@ MAX_JUMPS = 40
 FAR = 1e50
 LOG_STRETCH = 0.3  # less costs little, and a frame that stays diagonal is cheap
 
+Movable = Callables | Reframed
 
-def precondition(density: Callables, generators: Generators, workers: Workers) -> None:
+
+def relearn(ensemble: Ensemble[Chains], generators: Generators) -> Target:
+    """Their target in a new frame, with starting points on from where they are: so
+    chains that have found different modes still disagree."""
+    target = Reframed(ensemble.target)
+    target.starts = ensemble.run(1)[:, 0].copy()
+    precondition(target, generators, ensemble.workers)
+    target.frame = NestedFrame(target.frame, ensemble.target.frame)
+    return target
+
+
+def precondition(density: Movable, generators: Generators, workers: Workers) -> None:
     """Give the density its frame, and starting points within the bulk."""
     n_jumps = 0
     for number, size in enumerate(DIAGONAL_ROUNDS + FULL_ROUNDS):
@@ -43,7 +58,7 @@ def precondition(density: Callables, generators: Generators, workers: Workers) -
     density.whitened = True
 
 
-def _reframe(density: Callables, draws: np.ndarray, full: bool) -> None:
+def _reframe(density: Movable, draws: np.ndarray, full: bool) -> None:
     frame, pooled = density.frame, draws.reshape(-1, density.n_dimensions)
     if np.abs(frame.points(pooled)).max() > FAR:
         raise ValueError(
@@ -64,7 +79,7 @@ def _reframe(density: Callables, draws: np.ndarray, full: bool) -> None:
     density.starts = density.frame.locate(frame.points(draws[:, -1])).copy()
 
 
-def _jump(density: Callables) -> bool:
+def _jump(density: Movable) -> bool:
     """Take the chains downhill by Newton's step, if that shows them far from the bulk.
 
     The bulk lies within about d of the least potential. Going no further than that
