@@ -140,7 +140,7 @@ def test_loo_never_holds_draws_by_rows():
     assert peak < 8 * 4000 * len(X) / 8
 
 
-@pytest.mark.filterwarnings("ignore::pandas.errors.Pandas4Warning")  # inside ArviZ
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:arviz_stats")
 def test_compare_agrees_with_arviz():
     X, y, _ = simulate("linear", 200)
     X[:, :2] += y[:, None] / 3

@@ -17,7 +17,7 @@ from simulation import mean_prediction
 from sklearn.base import clone
 
 from skmcmc import BayesianLogisticRegression
-from skmcmc.estimators._base import PICKLE_FORMAT
+from skmcmc.estimators._results import PICKLE_FORMAT
 from skmcmc.priors import Normal
 
 STORED = Path(__file__).parent / "stored"

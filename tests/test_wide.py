@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from skmcmc import BayesianLogisticRegression
 from skmcmc._target.sparse import metric
-from skmcmc.estimators import _routes
+from skmcmc.estimators import _choice, _routes
 from skmcmc.estimators._inputs import readable
 from skmcmc.priors import Flat, Gamma, Laplace, Normal, StudentT
 
@@ -29,7 +29,7 @@ def awkward(name, n, d):
 def assert_same_posterior(monkeypatch, route, model, data):
     found = []
     for kind in (_routes.Dense, route):
-        monkeypatch.setattr(_routes, "choose", lambda *_, kind=kind: kind)
+        monkeypatch.setattr(_choice, "choose", lambda *_, kind=kind: kind)
         X, y, weight = data
         draws = stacked(model.set_params(n_draws=2500).fit(X, y, weight))
         found.append(np.arcsinh(draws))
@@ -85,9 +85,9 @@ def thin(n, p, per_row):
     [((9000, 8, 2), "Dense"), ((20, 300, 100), "Wide"), ((300, 700, 5), "Sparse")],
 )
 def test_sparse_and_dense_forms_give_the_same_draws(monkeypatch, shape, route):
-    chosen, choose = [], _routes.choose
+    chosen, choose = [], _choice.choose
     monkeypatch.setattr(
-        _routes, "choose", lambda *args: chosen.append(choose(*args)) or chosen[-1]
+        _choice, "choose", lambda *args: chosen.append(choose(*args)) or chosen[-1]
     )
     X, y = thin(*shape)
     before = X.copy()

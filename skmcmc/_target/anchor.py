@@ -51,8 +51,7 @@ def find_anchor(
     if prior.needs_warp:
         approximation.warp = warp = _warp(approximation)
         if len(prior.hypers):
-            warp.reframe(search.centre, search.scale, search.mix)
-            hypers.shape(target, warp)
+            hypers.shape(warp, target, search)
     return approximation
 
 

@@ -76,9 +76,11 @@ def _centre(target: Target, warp: Warp) -> None:
     warp.reframe(warp.centre, warp.scale, mix)
 
 
-def shape(target: Target, warp: Warp) -> None:
-    """Curve each uncertain axis so that the target's density along it is N(0, 1)."""
+def shape(warp: Warp, target: Target, searched: Warp) -> None:
+    """Give the warp the frame that was found for the target, and curve each uncertain
+    axis so that the density along it is N(0, 1)."""
     d = warp.d
+    warp.reframe(searched.centre, searched.scale, searched.mix)
     for i in np.flatnonzero(np.linalg.norm(warp.mix[d:], axis=0) > WELL_KNOWN):
         points = np.zeros((len(PROBES), target.n_dimensions))
         points[:, d + i] = PROBES

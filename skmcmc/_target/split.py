@@ -19,7 +19,7 @@ from .light import LightRows
 from .regression import Regression
 from .rows import Rows
 from .target import Target
-from .warp import Warped
+from .warped import Warped
 
 ROUNDING_MARGIN = 1 + 1e-6
 MAX_NOISE = 0.01

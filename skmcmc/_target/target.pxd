@@ -23,7 +23,7 @@ cdef class Target:
     cdef readonly Py_ssize_t n_dimensions, n_exact_rows, n_guide_rows, row_length
     cdef readonly const double[::1] origin
     cdef readonly LightRows light
-    cdef public bint whitened, skewed
+    cdef public bint whitened, skewed, warped
     cdef public object frame, starts
     cdef readonly object error
     cdef bint failed

@@ -8,6 +8,7 @@ class Target:
     n_dimensions: int
     whitened: bool
     skewed: bool
+    warped: bool
     frame: Frame
     starts: ndarray | None
     light: LightRows | None

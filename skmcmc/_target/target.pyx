@@ -13,6 +13,7 @@ cdef class Target:
 
     whitened: whether it is near N(0, I), so that samplers may lean on that.
     skewed: whether to expect it to be far from Gaussian all the same.
+    warped: whether it is seen through a nonlinear map, and so has heavier tails.
     frame: the map from x to the user's parameters.
     starts: a point for each chain, or None to start from N(0, I).
     n_exact_rows, n_guide_rows: what `potential` and `force` read.

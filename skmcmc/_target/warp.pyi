@@ -1,8 +1,6 @@
 from numpy import ndarray
 
 from .matrices import Arrow
-from .regression import Regression
-from .target import Target
 
 KNOTS: ndarray
 
@@ -25,6 +23,3 @@ class Warp:
     def set_curve(self, i: int, middle: float, log_slopes: ndarray) -> None: ...
     def move(self, mean: ndarray, sd: ndarray) -> None: ...
     def points(self, x: ndarray) -> ndarray: ...
-
-class Warped(Target):
-    def __init__(self, inner: Regression, warp: Warp) -> None: ...

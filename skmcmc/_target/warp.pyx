@@ -11,21 +11,13 @@ docs/methods.md has the formulas. From a sampler's x to a Regression's:
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, exp, expm1, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, expm1, fabs, log, sqrt
 from libc.string cimport memset
 
-from .._kernels.base cimport padded
 from .._kernels.short cimport add_scaled, dot
-from .matrices cimport Arrow, Matrix
-from .penalty cimport Factor
-from .regression cimport Regression
-from .rows cimport Rows
-from .target cimport Target
 
 import numpy as np
 from scipy.special import exprel
-
-from . import costs
 
 cnp.import_array()
 
@@ -36,11 +28,6 @@ cdef enum:
     N_KNOTS = 21
 cdef double SPACING = 0.5
 KNOTS = SPACING * (np.arange(N_KNOTS) - N_KNOTS // 2)
-
-# How one hyperparameter was mapped: the derivatives of its value, and of the log
-# Jacobian. A positive one's value is a power of its `spread`.
-cdef struct Stretch:
-    double slope, bend, spread, spread_slope
 
 
 cdef inline double along_curve(
@@ -56,30 +43,6 @@ cdef inline double along_curve(
     return values[k] + exp(logs[0]) * (expm1(bend[0] * t) / bend[0] if bend[0] else t)
 
 
-# One bounded form, in sds from its value at the centre. It is mapped to
-# squash(pivot + gain * form); log_span is the constant in that function's log slope.
-cdef struct Bound:
-    double pivot, gain, log_span, lower, upper
-
-
-cdef inline double softplus(double t, double* share) noexcept nogil:
-    cdef double small = exp(-fabs(t))
-    share[0] = (1 if t > 0 else small) / (1 + small)
-    return max(t, 0) + log1p(small)
-
-
-cdef inline double squash(
-    const Bound* bound, double t, double* log_slope, double* bend
-) noexcept nogil:
-    """t + softplus(lower - t) - softplus(t - upper), the logarithm of its slope up to
-    a constant, and that logarithm's own slope."""
-    cdef double below = 0, above = 0
-    cdef double lift = softplus(bound.lower - t, &below)
-    cdef double drop = softplus(t - bound.upper, &above)
-    log_slope[0], bend[0] = -lift - drop, below - above
-    return t + lift - drop
-
-
 cdef class Warp:
     """`hypers` are records of prior.FACTOR.
 
@@ -88,20 +51,6 @@ cdef class Warp:
     each learned scale: its share of that precision, and its gradient. `bounds` has
     the bounded forms, as rows, and their least and greatest values.
     """
-
-    cdef readonly object centre, scale, mix
-    cdef double[:, :, ::1] curves
-    cdef object table, limits
-    cdef const Factor* hypers
-    cdef const Bound* bounds
-    cdef const double[::1] centres, scales
-    cdef const double[:, ::1] mixes, share, pull
-    cdef Matrix forms, moves
-    cdef Arrow arrow
-    cdef readonly Py_ssize_t d, n_hypers
-    cdef Py_ssize_t n_bounds, n_scales, n_cuts, pivot, size, state_size
-    cdef bint noisy, arrowed
-    cdef double noise
 
     def __init__(self, hypers, double noise, share, pull, bounds=None,
                  Arrow arrow=None):
@@ -120,29 +69,13 @@ cdef class Warp:
         self.share = np.vstack([np.maximum(1 - share.sum(axis=0), 0), share])
         self.pull = np.vstack([-pull.sum(axis=0), pull])
         if bounds is not None:
-            self.set_bounds(bounds[0], bounds[1], bounds[2])
+            self.squash, self.n_bounds = Squash(*bounds), len(bounds[0])
         self.state_size = 3 * self.size + 8 * self.n_hypers + 3 * self.n_bounds + 2
         self.curves = np.tile([KNOTS, 0 * KNOTS], (self.n_hypers, 1, 1))
         self.reframe(
             np.concatenate([np.zeros(self.d), self.unconstrained()]), np.ones(self.d),
             np.eye(self.size, self.n_hypers, -self.d),
         )
-
-    cdef set_bounds(self, forms, lower, upper):
-        """Each form keeps its value, if that is inside, and its scale at the centre."""
-        width = np.linalg.norm(forms, axis=1)
-        forms, lower, upper = forms / width[:, None], lower / width, upper / width
-        self.forms, self.moves = Matrix(forms), Matrix(np.linalg.pinv(forms))
-        self.n_bounds = len(forms)
-        margin = np.minimum(0.5, (upper - lower) / 3)
-        value = np.clip(0, lower + margin, upper - margin)
-        below, above = -np.expm1(lower - value), -np.expm1(value - upper)
-        span = -np.expm1(lower - upper)
-        self.limits = np.column_stack([
-            value + np.log(below / above), span / (below * above), np.log(span), lower,
-            upper,
-        ])
-        self.bounds = <Bound*>cnp.PyArray_DATA(self.limits)
 
     cdef unconstrained(self):
         """The hyperparameters' values `at`, on the real line."""
@@ -220,7 +153,7 @@ cdef class Warp:
         if self.noisy or self.n_scales:
             total += self.rescale(out, stretches, state)
         if self.n_bounds:
-            total += self.confine(out, curved + 3 * n)
+            total += self.squash.forward(out, curved + 3 * n)
         if self.arrowed:
             self.arrow.forward(out, state + 2 * d)
         return total
@@ -293,39 +226,17 @@ cdef class Warp:
                 total, product = total + log(product), 1
         return total + log(product)
 
-    cdef double confine(self, double* z, double* state) noexcept nogil:
-        cdef Py_ssize_t n = self.n_bounds, j
-        cdef const Bound* bound
-        cdef double total = 0, log_slope = 0, bend = 0, value
-        memset(state, 0, n * sizeof(double))
-        self.forms.add_image(z, 0, 1, state, 0)
-        for j in range(n):
-            bound = self.bounds + j
-            value = bound.pivot + bound.gain * state[j]
-            value = squash(bound, value, &log_slope, &bend)
-            state[j] = value - state[j]
-            state[n + j] = bound.gain * exp(log_slope + bound.log_span) - 1
-            state[2 * n + j] = bound.gain * bend
-            total += log_slope
-        self.moves.add_image(state, 0, 1, z, 0)
-        return total
-
     cdef void backward(self, double* descent, double* state,
                        double* out) noexcept nogil:
         """From minus the Regression's gradient, which is consumed, to that in x."""
-        cdef Py_ssize_t d = self.d, n = self.n_bounds, i, j
+        cdef Py_ssize_t d = self.d, i, j
         cdef const Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + self.n_hypers)
-        cdef double* walls = curved + 3 * self.n_hypers
         cdef double* hyper = descent + d
         if self.arrowed:
             self.arrow.backward(descent, state + 2 * d)
-        if n:
-            memset(walls, 0, n * sizeof(double))
-            self.moves.add_back(descent, 0, 1, walls, 0)
-            for j in range(n):
-                walls[j] = walls[j] * walls[n + j] + walls[2 * n + j]
-            self.forms.add_back(walls, 0, 1, descent, 0)
+        if self.n_bounds:
+            self.squash.backward(descent, curved + 3 * self.n_hypers)
         for i in range(self.n_cuts - 1, self.pivot, -1):
             hyper[i - 1] += hyper[i]
         for i in range(self.pivot):
@@ -376,68 +287,3 @@ cdef inline void spread_range(
 ) noexcept nogil:
     cdef double a = spread_of(hyper, hyper.lower), b = spread_of(hyper, hyper.upper)
     low[0], room[0] = min(a, b), fabs(b - a)
-
-
-cdef class Warped(Target):
-    """A Regression, seen through a Warp."""
-
-    cdef Regression inner
-    cdef Warp warp
-
-    def __init__(self, Regression inner, Warp warp):
-        self.inner, self.warp, self.light = inner, warp, inner.light
-        self.n_dimensions, self.origin = warp.size, np.zeros(warp.size)
-        self.n_exact_rows, self.n_guide_rows = inner.n_exact_rows, inner.n_guide_rows
-        self.whitened, self.skewed = True, inner.skewed
-        self.row_length = inner.row_length
-
-    cdef inline Py_ssize_t own_size(self, Py_ssize_t n_chains) noexcept nogil:
-        return padded(n_chains * (2 * self.warp.size + self.warp.state_size))
-
-    cpdef Py_ssize_t work_size(self, Py_ssize_t n_chains):
-        return self.own_size(n_chains) + self.inner.work_size(n_chains)
-
-    cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
-                        double* out) noexcept nogil:
-        cdef Py_ssize_t d = self.n_dimensions, k
-        cdef double* log_jacobian = work + n_chains * d
-        for k in range(n_chains):
-            log_jacobian[k] = self.warp.forward(
-                x + k * d, work + k * d, work + 2 * n_chains * d
-            )
-        self.inner.potential(work, n_chains, work + self.own_size(n_chains), out)
-        add_scaled(out, log_jacobian, n_chains, -1)
-
-    cdef void descend(self, Rows rows, const double* x, Py_ssize_t n_chains,
-                      double* work, double* out) noexcept nogil:
-        cdef Py_ssize_t d = self.n_dimensions, size = self.warp.state_size, k
-        cdef double* descent = work + n_chains * d
-        cdef double* states = descent + n_chains * d
-        for k in range(n_chains):
-            self.warp.forward(x + k * d, work + k * d, states + k * size)
-        self.inner.descend(
-            rows, work, n_chains, work + self.own_size(n_chains), descent
-        )
-        for k in range(n_chains):
-            self.warp.backward(descent + k * d, states + k * size, out + k * d)
-
-    cdef void force(self, const double* x, Py_ssize_t n_chains, double* work,
-                    double* out) noexcept nogil:
-        self.descend(self.inner.guide, x, n_chains, work, out)
-        add_scaled(out, x, n_chains * self.n_dimensions, 1)
-
-    cdef void gradient(self, const double* x, double* work, double* out) noexcept nogil:
-        self.descend(self.inner.heavy, x, 1, work, out)
-        add_scaled(out, out, self.n_dimensions, -2)
-
-    cdef void displacement(self, const double* x, double* work,
-                           double* out) noexcept nogil:
-        self.warp.forward(x, work, work + self.n_dimensions)
-        self.inner.displacement(work, NULL, out)
-
-    def stiffness(self):
-        return 10.0 if self.skewed else 1.0
-
-    def costs(self):
-        test, step = self.inner.costs()
-        return test + costs.SEARCH, step + costs.step(self.n_dimensions)

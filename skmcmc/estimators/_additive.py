@@ -10,7 +10,7 @@ from .._kernels import Likelihood, build
 from ..predictive import RegressorMethods, families
 from ..priors import Flat, Gamma, Prior
 from ..priors._extras import Extra, positive
-from ..priors._units import Response
+from ..priors._standardise import Response
 from ._base import WithIntercept
 from ._inputs import MAX_VALUE, read_numbers
 from ._model import Model, Observed

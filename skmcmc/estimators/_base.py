@@ -4,37 +4,35 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils import Bunch, Tags, check_array, check_X_y, column_or_1d
+from sklearn.utils import Tags, check_array, check_X_y, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _workers
 from .._chains import Plan
-from .._checks import Seed, check_flag, check_number, column_index, seed_sequence
+from .._checks import Seed, check_flag, check_number, column_index
 from .._stores import Store, in_memory, is_dask, is_large_map, open_store
 from .._target.columns import Columns
 from ..posterior.diagnostics import warn_unless_converged
-from ..posterior.summary import Summary, summarise
 from ..predictive._effects import Indicator
 from ..priors import Prior, SpikeSlab
 from ..priors._selection import Selection
 from ..priors._simulate import simulate
-from ..priors._units import Priors, Roles
+from ..priors._standardise import Priors, Roles
 from ..samplers import Sampler
 from . import _docs, _groups, _inputs, _layout, _streaming
+from ._choice import MAX_DENSE
 from ._fingerprint import fingerprint, matches
 from ._fitting import Fitted, Fitting
 from ._model import Model, Observed, counted
 from ._problem import Problem
-from ._routes import MAX_DENSE
+from ._results import Results
 from ._selecting import Selecting
 
-PICKLE_FORMAT = 2
 # What new rows may stay as; any other type is converted to the first.
 NUMERIC = [np.dtype(code) for code in "dfe?bhilqBHILQ"]
 NEEDS_EVERY_ROW = (
@@ -45,7 +43,7 @@ NEEDS_EVERY_ROW = (
 
 
 @dataclass(repr=False, eq=False)
-class BayesianGLM(BaseEstimator, ABC):
+class BayesianGLM(Results, ABC):
     """A linear predictor, a likelihood and a prior, fitted by sampling."""
 
     sampler: str | Sampler = "auto"
@@ -68,11 +66,6 @@ class BayesianGLM(BaseEstimator, ABC):
     # `_condense`; and whether it then needs no row after one pass.
     _can_stream: ClassVar[bool] = False
     _reads_once: ClassVar[bool] = False
-
-    if TYPE_CHECKING:  # these come with the predictive methods
-
-        def _prepare_prediction(self) -> None: ...
-        def _column_names(self, given: Sequence[str] | None) -> list[str]: ...
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -221,26 +214,11 @@ class BayesianGLM(BaseEstimator, ABC):
         self._fingerprint = fingerprint(problem, fitted.columns)
         self._prepare_prediction()
 
-    def _join(
-        self, with_intercept: bool, features: Sequence[str]
-    ) -> tuple[list[str], list[np.ndarray]]:
-        named, classes = self.posterior_, self._levels()
-        return _layout.join(named, with_intercept, features, classes, self.groups_)
-
     def _shaped(self, means: _layout.Draws) -> dict[str, Any]:
         """Posterior means, shaped as scikit-learn's matching estimator has them."""
         return {
             name: mean if mean.ndim else float(mean) for name, mean in means.items()
         }
-
-    def _levels(self) -> Sequence:
-        """The classes that parameters are named for."""
-        return ()
-
-    def _feature_names(self) -> list[str]:
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_.tolist()
-        return [f"x{j}" for j in range(self.n_features_in_)]
 
     def _rows(self, X: Any) -> tuple[Any, list[Indicator]]:
         """New rows, checked: an array of any numeric type, or a CSR matrix. With
@@ -295,78 +273,6 @@ class BayesianGLM(BaseEstimator, ABC):
             return _layout.split(selecting.simulate(n_samples, rng), selecting.units)
         units = problem.standardise(self._scan(problem), dense=False)
         return _layout.split(simulate(units, n_samples, rng), units)
-
-    def sample_posterior(
-        self, n_samples: int | None = None, random_state: Seed = None
-    ) -> dict[str, np.ndarray]:
-        """The stored draws, with chains merged into one leading axis.
-
-        Parameters
-        ----------
-        n_samples : int, default=None
-            The size of a random subset, without repeats. None gives every draw.
-        random_state : int, Generator or RandomState, default=None
-        """
-        check_is_fitted(self)
-        n_stored = int(np.prod(self.posterior_["coef"].shape[:2]))
-        chosen = np.arange(n_stored)
-        if n_samples is not None:
-            check_number(n_samples, "n_samples", 1, np.inf, whole=True)
-            if n_samples > n_stored:
-                raise ValueError(
-                    f"n_samples is {n_samples}, but only {n_stored} draws are stored. "
-                    "Fit with a larger n_draws."
-                )
-            rng = np.random.default_rng(seed_sequence(random_state))
-            chosen = rng.choice(n_stored, n_samples, replace=False)
-        return {
-            name: draws.reshape(n_stored, *draws.shape[2:])[chosen]
-            for name, draws in self.posterior_.items()
-        }
-
-    def summary(
-        self, level: float = 0.9, feature_names: Sequence[str] | None = None
-    ) -> Summary:
-        """A table of each parameter's mean, sd, central interval and diagnostics.
-
-        Parameters
-        ----------
-        level : float, default=0.9
-            The probability inside the interval.
-        feature_names : list of str, default=None
-            Names for the columns, in place of those seen in `fit`.
-        """
-        check_is_fitted(self)
-        features = self._column_names(feature_names)
-        names, blocks = self._join(False, features)
-        if len(names) < len(self.diagnostics_.parameters):
-            names, blocks = self._join(True, features)
-        label = self.sampler_._label()
-        return summarise(names, np.dstack(blocks), self.diagnostics_, label, level)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = {**super().__getstate__(), "_format": PICKLE_FORMAT}
-        state.pop("_prediction", None)
-        if "diagnostics_" in state:
-            state["diagnostics_"] = dict(state["diagnostics_"])
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        if (found := state.pop("_format")) > PICKLE_FORMAT:
-            raise ValueError(
-                f"This estimator was stored in format {found}, and this skmcmc reads "
-                f"up to {PICKLE_FORMAT}. Upgrade skmcmc."
-            )
-        if found < 2:
-            added = "offset_column", "group_columns", "group_scale_prior"
-            state |= dict.fromkeys(added) | {"verbose": 0}
-            if "posterior_" in state:
-                state |= {"groups_": {}, "_fingerprint": None}
-        super().__setstate__(state)
-        if "posterior_" in state:
-            self.diagnostics_ = Bunch(**state["diagnostics_"])
-            self._prepare_prediction()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

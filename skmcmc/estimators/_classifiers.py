@@ -14,7 +14,7 @@ from .._kernels import build
 from ..predictive import ClassifierMethods, families
 from ..priors import Prior
 from ..priors._extras import cutpoints
-from ..priors._units import Priors, Response
+from ..priors._standardise import Priors, Response
 from ._base import BayesianGLM, WithIntercept
 from ._labels import check_count, distinct, encode, find_classes
 from ._layout import Draws

@@ -9,8 +9,6 @@ from scipy import sparse
 from .._chains import Plan, Run, collect
 from .._progress import Stage
 from .._target.columns import Columns
-from .._target.penalty import Kind
-from .._target.prior import is_bounded
 from .._workers import Workers
 from ..priors._selection import Selection
 from ..priors._units import Units
@@ -18,8 +16,9 @@ from ..samplers import HMC, NUTS, SAMPLERS, Sampler
 from ..samplers._chains import Chains
 from ..samplers._ensemble import Ensemble
 from ..samplers._precondition import MAX_DENSE, relearn
-from . import _routes
+from . import _choice
 from ._problem import Problem
+from ._routes import Route
 from ._selecting import Selecting
 
 LEAST_HMC_ACCEPTANCE = 0.3
@@ -72,10 +71,10 @@ class Fitting:
             selecting = Selecting(problem, prior, columns)
             run = selecting.run(self.plan, self.subsample, workers)
             return Fitted(run, None, columns, selecting.units)
-        kind = _routes.choose(problem, self.plan.sampler, self.subsample)
+        kind = _choice.choose(problem, self.plan.sampler, self.subsample)
         columns = problem.scan(workers, kind.is_sparse)
         units = problem.standardise(columns, kind.is_dense)
-        self._check_support(problem, units)
+        _choice.check_support(problem, units, self.plan.sampler, self.subsample)
         route = kind(
             problem, columns, units, self.plan, self.subsample, workers, self.last_mode
         )
@@ -98,33 +97,8 @@ class Fitting:
         )
         return Fitted(route.finish(run), route.mode, columns, units)
 
-    def _check_support(self, problem: Problem, units: Units) -> None:
-        """Subsampling and the piecewise deterministic samplers need proved bounds."""
-        unbounded = problem.design.likelihood.n_extras > 0
-        if unbounded and self.subsample is True:
-            raise ValueError(
-                "This model cannot run with subsample=True; the logistic, softmax, "
-                "probit and Poisson ones can. The linear model has no need to: after "
-                "one pass, its cost does not depend on the number of rows."
-            )
-        sampler, table = self.plan.sampler, units.factors
-        rough = (table["kind"] == Kind.LAPLACE) | is_bounded(table)
-        if sampler and sampler._needs_bounds and (len(units.hypers) or rough.any()):
-            able = [
-                name + " (biased)" * kind.biased
-                for name, kind in SAMPLERS.items()
-                if not kind._needs_bounds
-            ]
-            cause = "for this model"
-            if not unbounded:
-                cause = "under a Laplace prior, a learned scale or bounds"
-            raise ValueError(
-                f"{sampler._label()} has no valid bound on its rates {cause}. Use "
-                f"'auto', or one of {', '.join(able)}."
-            )
-
     def _start(
-        self, sampler: Sampler, route: _routes.Route
+        self, sampler: Sampler, route: Route
     ) -> tuple[Ensemble[Chains], Sampler]:
         target = route.target(sampler)
         previous = (

@@ -11,7 +11,7 @@ from .._kernels import Likelihood, build
 from ..predictive import RegressorMethods, families
 from ..priors import Prior
 from ..priors._extras import Extra, positive
-from ..priors._units import Response
+from ..priors._standardise import Response
 from ._base import WithIntercept
 from ._inputs import read_numbers
 from ._model import Model, Observed

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from .._kernels import Likelihood
 from .._target.design import Design
-from ..priors._units import Response
+from ..priors._standardise import Response
 from ._inputs import check_values
 
 MAX_LOG_OFFSET = 100

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from .._target.columns import Columns, scan
 from .._workers import Workers
-from ..priors._units import Priors, Roles, Units, standardise
+from ..priors._standardise import Priors, Roles, standardise
+from ..priors._units import Units
 from ._inputs import check_range, check_spread
 from ._model import Model
 

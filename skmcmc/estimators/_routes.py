@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from .._chains import Plan, Run
 from .._kernels import build
@@ -28,17 +27,11 @@ from .._target.squares import compress
 from .._target.target import Target
 from .._workers import Workers
 from ..posterior.diagnostics import diagnose
-from ..priors import Flat, MultivariateNormal, Normal
 from ..priors._units import Units
 from ..samplers import HMC, Sampler
 from ..samplers._pilot import correct_warp, settle
-from ._problem import Problem, Streamed
+from ._problem import Problem
 
-MAX_DENSE = 4096  # coefficients
-FEW_COEFFICIENTS = 600
-FEW_ROWS = 250
-FEW_ENTRIES = 2 * 10**7
-THIN = 0.1  # a share of entries that are not zero
 FAR_SDS = 8  # a column with values this far out has rows that a subset must not miss
 FEW_STORED = 2**22  # entries, which cost less to fetch once than to pass over
 FIRM = 0.01  # a standardised precision
@@ -253,74 +246,3 @@ class _Unwarp(Frame):
 
     def fixed(self) -> np.ndarray:
         return self.units.fixed()
-
-
-def choose(
-    problem: Problem, sampler: Sampler | None, subsample: bool | str
-) -> type[Route]:
-    """By the values of X, and never by the form that they are held in."""
-    design, priors = problem.design, problem.priors
-    needs_dense = _needs_dense(problem, sampler, subsample)
-    if isinstance(problem, Streamed):
-        return Stream
-    X, n, p, m = design.X, design.n_rows, design.n_columns, design.n_predictors
-    if problem.roles.groups:
-        return Sparse
-    # Whether the dense route would keep few whitened rows, or none.
-    keeps_few = n * p <= FEW_ENTRIES or isinstance(design.likelihood, build.Gaussian)
-    if subsample and not design.likelihood.n_extras:
-        keeps_few |= n > 10 * (m * p) ** 2
-    is_small = m * p <= FEW_COEFFICIENTS and keeps_few
-    if needs_dense or (is_small and p <= 2 * n + 100):
-        return Dense
-
-    filled = np.count_nonzero(X.data if sparse.issparse(X) else X) / X.shape[0] / p
-    prior = priors.coef or Normal()
-    is_shared = (
-        isinstance(prior, Normal) and max(map(np.ndim, vars(prior).values())) < 2
-    )
-    is_shared &= priors.has_level or priors.intercept is None
-    # With few rows for its columns, an outcome that is not a class can pin some
-    # directions far more tightly than the prior does the rest. No diagonal shows that.
-    is_stiff = design.likelihood.max_curvature == np.inf and n < 2 * p
-    is_thin = filled < THIN and not (is_stiff or n <= FEW_ROWS)
-    fits_lapack = m * n <= MAX_DENSE and n * p < 2**31  # whose sizes are 32-bit
-    if is_shared and not is_thin and n < 0.8 * p and fits_lapack:
-        return Wide
-    return Sparse if (is_thin and not is_small) or m * p > MAX_DENSE else Dense
-
-
-def _needs_dense(
-    problem: Problem, sampler: Sampler | None, subsample: bool | str
-) -> bool:
-    """Refuse what needs the dense route and cannot have it."""
-    priors, size = problem.priors, problem.design.n_parameters
-    bounded = any(
-        getattr(prior, side, None) is not None
-        for prior in (priors.coef, priors.intercept)
-        for side in ("lower", "upper")
-    )
-    allows_groups = False
-    if subsample is True:
-        what = "subsample=True"
-    elif sampler and sampler._needs_bounds:
-        what = sampler._label()
-    elif isinstance(problem, Streamed):
-        what = "A fit to rows that are not in memory"
-    elif isinstance(priors.coef, MultivariateNormal):
-        what = "A MultivariateNormal prior"
-    elif bounded or isinstance(priors.coef, Flat):
-        what, allows_groups = "A prior that is flat or has bounds", True
-    else:
-        return False
-    if size > MAX_DENSE:
-        raise ValueError(
-            f"{what} is limited to {MAX_DENSE} coefficients, and there are {size}. "
-            "The default sampler takes more, under a Normal, StudentT or Laplace prior."
-        )
-    if problem.roles.groups and not allows_groups:
-        raise ValueError(
-            f"{what} cannot be used with group_columns. The default sampler and "
-            "subsample can, with any prior under which coefficients are independent."
-        )
-    return True

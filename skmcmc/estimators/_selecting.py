@@ -17,7 +17,8 @@ from ..priors import Horseshoe, SpikeSlab
 from ..priors._extras import Extra
 from ..priors._selection import Selection
 from ..priors._simulate import draw_factors
-from ..priors._units import Units, standardise
+from ..priors._standardise import standardise
+from ..priors._units import Units
 from ..samplers import Gibbs, Sampler, StickyZigZag, ZigZag
 from ._problem import Problem
 

@@ -15,7 +15,7 @@ from .._target import columns
 from .._target.blocks import Blocks
 from .._target.design import Design
 from .._workers import Workers
-from ..priors._units import Roles
+from ..priors._standardise import Roles
 from . import _inputs
 from ._model import Model, Observed, counted
 from ._problem import Streamed

@@ -13,7 +13,8 @@ from ._chains import COUNTS, Chains
 Group = TypeVar("Group", bound=Chains, covariant=True)
 
 MAX_STAGES = 60
-QUERY_WORK = 10_000  # what a call to a density counts as, in matrix entries
+# What a call to a density counts as, in matrix entries; and a row's loss.
+QUERY_WORK, LOSS_WORK = 10_000, 16
 
 
 class Ensemble(Generic[Group]):
@@ -75,7 +76,7 @@ class Ensemble(Generic[Group]):
         """Matrix entries read so far, a step's overhead counting as a panel of rows."""
         counts = self.counts()
         n_steps = counts["n_gradients"] + counts["n_proposals"]
-        entries = counts["rows_touched"] * self.target.row_length
+        entries = counts["rows_touched"] * (self.target.row_length + LOSS_WORK)
         entries += 32 * n_steps * self.target.n_dimensions
         return entries + QUERY_WORK * sum(self.target.queries().values())
 

@@ -5,7 +5,6 @@ from numpy.random.c_distributions cimport random_standard_exponential
 
 from .._kernels.base cimport PANEL
 from .._kernels.short cimport add_scaled, dot, rotate
-from .._target.light cimport LightStream
 from .._target.target cimport Target
 from ._chains cimport ProbedChain
 

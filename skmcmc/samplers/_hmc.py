@@ -8,7 +8,6 @@ from .._checks import check_number
 from .._target.approximation import Approximation
 from .._target.split import Demand, metropolis_demand
 from .._target.target import Target
-from .._target.warp import Warped
 from .._workers import Workers
 from ._base import Generators, Sampler
 from ._ensemble import Ensemble
@@ -72,7 +71,7 @@ class HMC(Sampler):
         if n_steps is None and step:
             n_steps = int(min(np.ceil(np.pi / 2 / step), MAX_STEPS))
         elif n_steps is None:
-            guess = (3 if isinstance(target, Warped) else 4) * target.skewed
+            guess = (3 if target.warped else 4) * target.skewed
             n_steps = _tune(ensemble, previous.n_steps or 0 if previous else guess)
         ensemble.set("n_steps", n_steps)
         ensemble.set("step_size", step or 0)
@@ -103,8 +102,7 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     fixed, step = ensemble.target.costs()
     # Through a warp, independent proposals stick for longer, and the few guided ones
     # read every row; so a short trajectory pays sooner.
-    is_warped = isinstance(ensemble.target, Warped)
-    power, guided, most = (5, 0.5, 0.95) if is_warped else (4, 0, 0.85)
+    power, guided, most = (5, 0.5, 0.95) if ensemble.target.warped else (4, 0, 0.85)
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
         cost = fixed + (n_steps or guided) * step

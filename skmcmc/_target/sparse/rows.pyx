@@ -40,7 +40,8 @@ cdef class SparseRows(Rows):
     def __init__(self, design, SparseRows exact=None):
         matrix, n = design.matrix, len(design.y)
         self.likelihood, self.kernels = design.likelihood, KERNELS
-        self.d, self.m, self.n = matrix.shape[1], self.likelihood.n_predictors, padded(n)
+        self.d, self.m = matrix.shape[1], self.likelihood.n_predictors
+        self.n = padded(n)
         self.n_rows, self.n_parameters = n, self.m * self.d
         self.row_length = self.m * (10 + 3 * matrix.nnz // n)
         self.centre, self.set.single = design.centre, exact is not None

@@ -8,7 +8,8 @@ from ..penalty import Kind, Penalty
 from ..prior import FACTOR, Prior
 from ..regression import Regression
 from ..target import Target
-from ..warp import Warp, Warped
+from ..warp import Warp
+from ..warped import Warped
 from .design import Hessian, SparseDesign
 from .metric import Metric, choose_border
 from .rows import SparseRows
@@ -41,8 +42,7 @@ def build(
         prior = last
     warp = metric.warp(prior)
     if len(prior.hypers):
-        warp.reframe(search.centre, search.scale, search.mix)
-        hypers.shape(smooth, warp)
+        hypers.shape(warp, smooth, search)
     guide = SparseRows(design, rows) if design.likelihood.has_rough_slopes else rows
     return _target(rows, guide, prior, warp), warp
 
@@ -52,11 +52,11 @@ def _target(rows: SparseRows, guide: SparseRows, prior: Prior, warp: Warp) -> Ta
     zeros, is_near = np.zeros(warp.d), np.abs(table["loc"]) < NEAR_ZERO * table["scale"]
     if not prior.needs_warp and (is_near & (table["kind"] == Kind.NORMAL)).all():
         curvature = table["scale"] ** -2  # the quadratic term is several times faster
-        terms = -curvature * table["loc"], curvature, None
+        pull, penalty = -curvature * table["loc"], None
     else:
         table["precision"] = 0
-        terms = zeros, zeros, Penalty(table, None, zeros)
-    return Warped(Regression(zeros, *terms, rows, None, guide), warp)
+        pull, curvature, penalty = zeros, zeros, Penalty(table, None, zeros)
+    return Warped(Regression(zeros, pull, curvature, penalty, rows, None, guide), warp)
 
 
 def _mode(
@@ -79,9 +79,7 @@ def _mode(
     for _ in range(MAX_ITERATIONS):
         hessian = Hessian(design, curvature, precision)
         everything = np.ones(len(point), bool)
-        step = hessian.solve(gradient[:, None], everything, 0.02, MAX_SOLVER_STEPS)[
-            :, 0
-        ]
+        (step,) = hessian.solve(gradient[:, None], everything, 0.02, MAX_SOLVER_STEPS).T
         if gradient @ step < NEAR:
             return point - step, hessian
         reach = np.abs(design.times(step.reshape(m, -1))).max()
