@@ -14,6 +14,7 @@ from .samplers import SAMPLERS, Path, Sampler
 from .samplers._base import Generators
 from .samplers._chains import Chains
 from .samplers._ensemble import Ensemble, acceptance
+from .samplers._hmc import LEAST_ACCEPTANCE
 
 MAX_STORED_VALUES = 2**28
 # The budget for running on: a spacing, and a number of matrix entries read.
@@ -98,6 +99,8 @@ def collect(
     `watch` gives more values, one for each of the first parameters, that must meet it.
     `restart` gives other chains, to begin again with if these are slow.
     """
+    if restart and ensemble.accepted < LEAST_ACCEPTANCE and _may_restart(ensemble):
+        return collect(*restart(), plan, n_warmup, workers, watch)
     target = ensemble.target
     if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
         ensemble.warm_up(n_left)
@@ -113,7 +116,9 @@ def collect(
             worst = worse_of(report, diagnose(values, fixed[: len(values)], workers))
         if goal.reached(worst) or not _may_run_on(ensemble, spacing):
             break
-        if restart and _should_restart(ensemble, spacing, goal.shortfall(worst)):
+        needed = spacing * goal.shortfall(worst)
+        is_slow = spacing >= JUDGED_SPACING and needed > SLOW_SPACING
+        if restart and is_slow and _may_restart(ensemble):
             return collect(*restart(), plan, n_warmup, workers, watch)
         spacing *= 2
         more = _draw(ensemble, plan.n_draws // 2, spacing)
@@ -147,7 +152,6 @@ def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:
     return spacing < MAX_SPACING and (spacing == 1 or ensemble.work() < MAX_WORK)
 
 
-def _should_restart(ensemble: Ensemble[Chains], spacing: int, shortfall: float) -> bool:
+def _may_restart(ensemble: Ensemble[Chains]) -> bool:
     """Other chains may cost several times as much, which must be within the budget."""
-    is_slow = spacing >= JUDGED_SPACING and spacing * shortfall > SLOW_SPACING
-    return is_slow and ensemble.work() < MAX_WORK / 8
+    return ensemble.work() < MAX_WORK / 8

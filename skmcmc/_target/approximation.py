@@ -11,23 +11,21 @@ from scipy.linalg import qr, solve_triangular
 from .._kernels.base import PANEL_ROWS
 from .._stores import MAX_HELD
 from .._workers import Workers
-from . import costs, passes
+from . import passes
 from .blocks import Blocks, Sketch
 from .design import Design
+from .guide import NEGLIGIBLE, choose_guide
 from .mode import Expansion
 from .penalty import Penalty
 from .prior import Prior
 from .propagation import fit_gaussian
 from .sketch import sketch, usual_size
-from .thinning import thin, thresholds
 from .warp import Warp
 
 # A row's remainder has an sd of about SIZE_SHARE times its bound at TYPICAL_REACH sds.
 TYPICAL_REACH = 2.5
 SIZE_SHARE = 0.4
-NEGLIGIBLE = 0.03  # a sum of such sds that needs no guide
-SKEWED = 1.0  # and one that needs a pilot run, if there is no better way to a centre
-ESS_LOSS = 2.5  # the share of effective draws lost for each sd of noise in the energy
+SKEWED = 1.0  # a sum of those that needs a pilot run, if nothing else finds a centre
 
 
 @dataclass
@@ -154,31 +152,6 @@ def row_bounds(
     return bounds
 
 
-def _choose_guide(
-    size: np.ndarray, design: Design | Blocks, effort: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Keep rows in proportion to the sd of their remainders, `effort` times as
-    densely as pays.
-
-    More rows make each step of a trajectory dearer; fewer leave noise in its
-    energy, and so lose effective draws to rejections.
-    """
-    d = design.n_parameters
-    edges, n_kept, below = thresholds(size)
-    if edges[-1] < NEGLIGIBLE:
-        return np.empty(0, np.int64), np.empty(0)
-    # The exact test samples rows below some threshold, and evaluates the rest.
-    sampled = costs.light_row(d) * d**1.5 * 0.7
-    exact = (below * sampled + n_kept * costs.heavy_row(d)).min()
-    # What the warm-up will find: steep walls need more steps, and add their own noise.
-    n_steps, noise = (8, 0.1) if edges[-1] > 100 else (3, 0.0)
-    per_row = n_steps * costs.guide_row(d, design.likelihood.has_rough_slopes)
-    per_row += costs.site(d) * (design.n_predictors == 1)
-    cost = costs.draw(design.n_rows, d) + exact + n_kept * per_row
-    best = edges[np.argmin(cost * (1 + ESS_LOSS * np.sqrt(noise + edges * below)))]
-    return thin(size, max(best / effort, 1e-300))
-
-
 def _sizes(
     point: np.ndarray, whitener: np.ndarray, design: Design, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -207,7 +180,7 @@ def approximate(start: Approximation, effort: float, workers: Workers) -> Approx
     if isinstance(design, Blocks):
         start = replace(start, sketch=_for_guide(design, sizes, effort, workers))
     eta, norm, size = sizes(start.measured, workers)
-    rows, share = _choose_guide(size, design, effort)
+    rows, share = choose_guide(start.measured, eta, norm, size, design.n_rows, effort)
     guide = start.measured.take(rows, share)
     measured = replace(start, eta=eta, norm=norm, guide=guide)
     if start.warp:

@@ -15,13 +15,11 @@ from ..priors._units import Units
 from ..samplers import HMC, NUTS, SAMPLERS, Sampler
 from ..samplers._chains import Chains
 from ..samplers._ensemble import Ensemble
-from ..samplers._precondition import MAX_DENSE, relearn
+from ..samplers._precondition import relearn
 from . import _choice
 from ._problem import Problem
-from ._routes import Route
 from ._selecting import Selecting
 
-LEAST_HMC_ACCEPTANCE = 0.3
 N_WARMUP = 20  # draws; chains start from a Gaussian that is already close
 
 
@@ -79,32 +77,21 @@ class Fitting:
             problem, columns, units, self.plan, self.subsample, workers, self.last_mode
         )
 
-        ensemble, tuned = self._start(self.plan.sampler or HMC(), route)
-        restart = None
-        if self.plan.sampler is None and ensemble.target.light is None:
-            if ensemble.target.n_dimensions <= MAX_DENSE:
-                restart = partial(self._restart, ensemble)
-            if ensemble.accepted < LEAST_HMC_ACCEPTANCE:
-                ensemble, tuned = restart() if restart else self._start(NUTS(), route)
-                restart = None
+        sampler, last = self.plan.sampler or HMC(), self.last_sampler
+        previous = last if type(last) is type(sampler) else None
+        target, generators = route.target(sampler), self.plan.generators
+        ensemble, tuned = sampler._start(target, generators, workers, previous)
+        may_restart = self.plan.sampler is None and target.light is None
+        restart = partial(self._restart, ensemble) if may_restart else None
 
-        m, size = units.n_predictors, ensemble.target.n_dimensions - len(units.hypers)
+        m, size = units.n_predictors, target.n_dimensions - len(units.hypers)
         watch = _Contrasts(m, size // m) if m > 1 else None
         run = collect(ensemble, tuned, self.plan, N_WARMUP, workers, watch, restart)
         run.diagnostics.update(
-            subsampled=ensemble.target.light is not None,
-            n_heavy_rows=ensemble.target.n_exact_rows,
+            subsampled=target.light is not None,
+            n_heavy_rows=target.n_exact_rows,
         )
         return Fitted(route.finish(run), route.mode, columns, units)
-
-    def _start(
-        self, sampler: Sampler, route: Route
-    ) -> tuple[Ensemble[Chains], Sampler]:
-        target = route.target(sampler)
-        previous = (
-            self.last_sampler if type(self.last_sampler) is type(sampler) else None
-        )
-        return sampler._start(target, self.plan.generators, route.workers, previous)
 
     def _restart(self, slow: Ensemble[Chains]) -> tuple[Ensemble[Chains], Sampler]:
         """Where the curvature at the mode has misled, learn a frame from draws."""

@@ -14,10 +14,12 @@ from ._ensemble import Ensemble
 from ._hmc_chains import HMCChains
 
 # One step is left out: it makes a larger energy error than none.
-LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384)
 TRIAL_TRANSITIONS = 80
 MAX_STEPS = 1024
 MANY_DIMENSIONS = 300
+BURN_IN_STEPS = (32, 128, 384)
+LEAST_ACCEPTANCE = 0.3
 SMOOTH = 0.98  # the share of finely stepped trajectories that is accepted with no walls
 
 
@@ -86,10 +88,13 @@ def burn_in(ensemble: Ensemble[HMCChains]) -> bool:
     """
     if ensemble.target.n_dimensions <= MANY_DIMENSIONS:
         return False
-    ensemble.set("n_steps", 32)
-    if has_walls := ensemble.warm_up(3) < SMOOTH:
-        ensemble.warm_up(9)
-    return has_walls
+    for n_steps in BURN_IN_STEPS:
+        ensemble.set("n_steps", n_steps)
+        if ensemble.warm_up(3) > SMOOTH and n_steps == BURN_IN_STEPS[0]:
+            return False
+        if ensemble.warm_up(9) >= LEAST_ACCEPTANCE:
+            break
+    return True
 
 
 def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:

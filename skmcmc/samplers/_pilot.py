@@ -16,13 +16,12 @@ from .._target.warp import Warp
 from .._workers import Workers
 from ._base import Generators
 from ._ensemble import Ensemble
-from ._hmc import MANY_DIMENSIONS, burn_in
+from ._hmc import LEAST_ACCEPTANCE, MANY_DIMENSIONS, burn_in
 from ._hmc_chains import HMCChains
 
 EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
-N_STEPS = (6, 24)
-LEAST_ACCEPTANCE = 0.3
+N_STEPS = (6, 24, 96, 256)
 N_DRAWS = 160
 NEARLY_GAUSSIAN = 0.8  # the share of the cheapest proposals that it accepts
 # Errors smaller than these cost little, and could be the run's own noise.
@@ -75,15 +74,16 @@ def _correct(
     for round_ in range(MAX_ROUNDS):
         ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
         if round_ == 0:
-            ladder = N_STEPS[burn_in(ensemble) :]
-        for n_steps in ladder:
+            has_walls = burn_in(ensemble)
+        for n_steps in N_STEPS[has_walls:]:
             ensemble.set("n_steps", n_steps)
             if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
                 break
         else:
             return
         draws = ensemble.run(N_DRAWS // len(generators) + 1)
-        errors = _small_errors(target, draws) if is_large else _errors(draws)
+        is_smooth = is_large and not has_walls
+        errors = _small_errors(target, draws) if is_smooth else _errors(draws)
         if errors:
             target = move(*errors)
         if is_large:  # what the burn-in found is kept
