@@ -75,6 +75,7 @@ cdef class Kernels:
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* values, double* spare, double* out) noexcept nogil
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil
+    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,

@@ -137,6 +137,9 @@ cdef class Kernels:
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
         """exp in place, for values within +-300."""
 
+    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil:
+        """Phi(-|value|) in place, where that is above 1e-130."""
+
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:
         """The Euclidean length of each row."""

@@ -85,6 +85,13 @@ cdef class VectorKernels(Kernels):
         for i from 0 <= i < n by LANES:
             vexp(load(values + i)).store_unaligned(values + i)
 
+    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil:
+        cdef doubles size
+        cdef Py_ssize_t i
+        for i from 0 <= i < n by LANES:
+            size = vabs(load(values + i))
+            (mills(size) * bell(size)).store_unaligned(values + i)
+
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:
         cdef doubles total, entry

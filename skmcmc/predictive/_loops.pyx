@@ -4,7 +4,7 @@ Rows come first and draws last. The kernels' exponential is clamped, so a mean b
 1e-100 says only that the true one is too.
 """
 
-from libc.math cimport M_SQRT1_2, erfc, exp, fabs, floor, sqrt
+from libc.math cimport copysign, exp, floor, sqrt
 from libc.string cimport memcpy
 
 from .._kernels.base cimport Kernels, padded
@@ -109,16 +109,19 @@ def softmax_means(const double[:, :, ::1] eta):
 
 
 def probit_means(const double[:, ::1] eta):
-    cdef double[:, ::1] out = np.zeros((eta.shape[0], 2))
-    cdef double tail
-    cdef Py_ssize_t i, s, likelier
+    cdef Py_ssize_t n = eta.shape[1], i, s
+    cdef double[:, ::1] work = scratch(3, n), out = np.empty((eta.shape[0], 2))
+    cdef double* ones = &work[0, 0]
+    cdef double* tails = &work[1, 0]
+    cdef double* signs = &work[2, 0]
+    cdef double n_above, gain
     with nogil:
         for i in range(eta.shape[0]):
-            for s in range(eta.shape[1]):
-                tail, likelier = erfc(fabs(eta[i, s]) * M_SQRT1_2) / 2, eta[i, s] > 0
-                out[i, likelier] += 1 - tail
-                out[i, 1 - likelier] += tail
-            normalise(&out[i, 0], 2)
+            for s in range(n):
+                tails[s], signs[s] = eta[i, s], copysign(1, eta[i, s])
+            kernels.normal_tails(tails, padded(n))
+            n_above, gain = (n + dot(ones, signs, n)) / 2, dot(signs, tails, n)
+            out[i, 0], out[i, 1] = (n - n_above + gain) / n, (n_above - gain) / n
     return out.base
 
 

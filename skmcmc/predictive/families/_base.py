@@ -37,12 +37,15 @@ class Family(ABC):
 
     @cached_property
     def moments(self) -> Moments:
-        linear = [
+        return Moments(self.contrasts, self.parameters())
+
+    def parameters(self) -> list[np.ndarray]:
+        """What the contrasts are linear in, a draw a row."""
+        return [
             self.draws[name].reshape(self.n_draws, -1)
             for name in ("coef", "intercept", "cutpoints")
             if name in self.draws
         ]
-        return Moments(self.contrasts, linear)
 
     def linear(self, rows: np.ndarray) -> np.ndarray:
         """eta, for rows that begin with a 1."""

@@ -12,9 +12,10 @@ from .._moments import Shape
 from ._base import SMALL_MEAN, Draws, Family
 
 SIGNS = np.array([[-1.0], [1.0]])
-NDTR_DERIVATIVES = 0.399, 0.551  # the largest third and fourth, rounded up
-# Softmax's fourth derivative, along a direction whose entries span at most 1.
-SOFTMAX_FOURTH = 0.75
+NDTR_FOURTH = 0.551  # the largest fourth derivative, rounded up
+# Softmax's fourth derivative, along a direction whose entries span at most 1: a
+# bound, and another as a multiple of their variance under the class probabilities.
+SOFTMAX_FOURTH, SOFTMAX_FOURTH_BY_VARIANCE = 0.75, 3.5
 
 
 class Classes(Family):
@@ -154,10 +155,15 @@ class Probit(Classes):
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
     ) -> tuple[np.ndarray, np.ndarray]:
         means = ndtr(SIGNS * (centre / np.sqrt(1 + variance)))
-        return means, shape.remainder(variance[0], *NDTR_DERIVATIVES)
+        square = centre[0] ** 2
+        third = np.abs(square - 1) * np.exp(-square / 2) / np.sqrt(2 * np.pi)
+        return means, shape.remainder(variance[0], third, NDTR_FOURTH)
 
 
 class Softmax(Classes):
+    def parameters(self) -> list[np.ndarray]:
+        return [(own - self.weights[:, 0]).T for own in self.weights.swapaxes(0, 1)[1:]]
+
     def contrasts(self) -> list[np.ndarray]:
         return [b - a for a, b in combinations(self.weights.swapaxes(0, 1), 2)]
 
@@ -196,6 +202,10 @@ class Softmax(Classes):
         sd = np.sqrt(np.abs(spread))
         cubes = p * sd * spread
         third = (1 - 2 * p) * cubes + p * (cubes.sum(axis=0) + 3 * sd * typical)
-        fourth = SOFTMAX_FOURTH * np.square(variance).sum(axis=0)
+        most_typical = typical * shape.growth(variance.max(axis=0)) ** 2
+        fourth = np.minimum(
+            SOFTMAX_FOURTH * np.square(variance).sum(axis=0),
+            SOFTMAX_FOURTH_BY_VARIANCE * variance.sum(axis=0) * most_typical,
+        )
         error = shape.skewness * third.max(axis=0) / 6 + shape.kurtosis * fourth / 24
         return p * (1 + (spread - typical) / 2), error
