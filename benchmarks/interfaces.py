@@ -17,7 +17,6 @@ from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.preprocessing import scale
 
-
 FEW_ROWS = 2000  # for the methods that need every draw of every row
 NEWTON = {"solver": "newton-cholesky"}
 PEERS = {

@@ -117,6 +117,11 @@ def test_thinning_stands_in_for_all_rows(seed):
         assert set(np.flatnonzero(importance >= edge)) <= set(rows)
 
 
+def test_one_enormous_row_hides_no_other_from_thinning():
+    edges, _, below = thresholds(np.array([1.0, 1.0, 1e30]))
+    assert below[edges < 1e30][-1] == 2
+
+
 def python(*arguments, simd):
     return subprocess.run(
         [sys.executable, *arguments],

@@ -13,6 +13,7 @@ from models import MODELS, WITH_BOUNDS, stacked
 from scipy import stats
 from scipy.special import expit
 
+from skmcmc import _chains
 from skmcmc._target import split
 from skmcmc.priors import (
     Flat,
@@ -22,6 +23,7 @@ from skmcmc.priors import (
     Normal,
     StudentT,
 )
+from skmcmc.samplers import NUTS
 
 N_PRIOR_DRAWS = 600_000
 N_DRAWS = 10_000
@@ -136,6 +138,15 @@ def test_every_model_under_every_sampler(name):
     for sampler in SAMPLERS if name in WITH_BOUNDS else FREE:
         model = run(name, sampler=sampler, subsample=False)
         assert error(name, "normal", stacked(model)) < LIMIT, sampler
+
+
+@pytest.mark.parametrize("name", ["softmax", "robust"])
+@pytest.mark.parametrize("prior", ["normal", "bounded", "learned"])
+def test_after_a_restart_in_a_learned_frame(monkeypatch, name, prior):
+    monkeypatch.setattr(_chains, "LEAST_ACCEPTANCE", 2)
+    model = run(name, prior)
+    assert isinstance(model.sampler_, NUTS)
+    assert error(name, prior, stacked(model)) < LIMIT
 
 
 @pytest.mark.parametrize("name", MODELS)

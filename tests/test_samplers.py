@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import LIMIT, SAMPLERS, draws_of, fit, gap_between, simulate
+from helpers import LIMIT, SAMPLERS, draws_of, fit, gap, gap_between, simulate
 from sklearn.exceptions import ConvergenceWarning
 
-from skmcmc import _chains
-from skmcmc._target import approximation, mode
+from skmcmc import BayesianRobustRegression, _chains
+from skmcmc._target import guide, mode
 from skmcmc.estimators import _fitting
 from skmcmc.priors import Normal
 from skmcmc.samplers import HMC, NUTS, ZigZag, _hmc, _zigzag
@@ -35,7 +35,7 @@ def test_the_gaussian_part_is_integrated_exactly(sampler):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_force_is_the_gradient(monkeypatch, weighted):
     """With every row in the guide, small steps leave no energy error."""
-    monkeypatch.setattr(approximation, "ESS_LOSS", 1e12)
+    monkeypatch.setattr(guide, "ESS_LOSS", 1e12)
     X, y = simulate(300, 37)
     weight = np.linspace(0.5, 2, 300) if weighted else None
     coarse, fine = (
@@ -93,6 +93,32 @@ def test_auto_turns_to_nuts_when_hmc_accepts_too_little(monkeypatch):
     assert isinstance(fit(X, X[:, 0] > 0, **settings).sampler_, HMC)
     monkeypatch.setattr(_hmc, "LADDER", (0,))
     assert isinstance(fit(X, X[:, 0] > 0, **settings).sampler_, NUTS)
+    monkeypatch.setattr(_chains, "MAX_WORK", 1)  # and if it cannot afford to, it warns
+    with pytest.warns(ConvergenceWarning):
+        assert isinstance(fit(X, X[:, 0] > 0, **settings).sampler_, HMC)
+
+
+def test_auto_turns_to_nuts_when_hmc_mixes_slowly():
+    """Heavy weights and heavy tails: the curvature at the mode misleads."""
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_normal((12, 6)), rng.standard_normal(12)
+    model = BayesianRobustRegression(random_state=0).fit(X, y, np.full(12, 3))
+    assert isinstance(model.sampler_, NUTS)
+
+
+def test_the_rows_of_a_crowded_wall_stand_for_each_other():
+    """A third of the rows are in a level with one class, under a wide prior."""
+    X, y = simulate(30_000, 3)
+    X[:, 0] = np.arange(len(X)) % 3 == 0
+    y[::3] = 0
+    model = fit(X, y, prior=Normal(0, 100), center_intercept=False, n_draws=2500)
+    report = model.diagnostics_
+    assert report.rows_touched / report.n_gradients < 2500
+    # Within its half-normal, the level's coefficient is cut off at about -log(10,000).
+    grid = np.linspace(-600, 0, 6001)
+    others = np.exp(X[::3, 1:] @ model.coef_[0, 1:] + model.intercept_).sum()
+    mass = np.exp(-others * np.exp(grid) - grid**2 / 2e4)
+    assert gap(model.posterior_["coef"][:, :, 0], mass @ grid / mass.sum()) < LIMIT
 
 
 @pytest.mark.parametrize("sampler", ["auto", "zigzag"])

@@ -32,7 +32,8 @@ STREAMED = [*WITH_BOUNDS, "linear"]
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1"}
+    settings["dashboard_address"] = "127.0.0.1:0"  # None would still take a fixed port
     with (
         LocalCluster(n_workers=2, processes=True, **settings) as found,
         Client(found, set_as_default=False) as client,

@@ -111,6 +111,13 @@ def _expand_expit(
     return slope * (q - p) * variance / 2, relative * np.maximum(slope, SMALL_MEAN)
 
 
+def _keeping_digits(
+    error: np.ndarray, variance: np.ndarray, shape: Shape
+) -> np.ndarray:
+    """No less than what a small chance counts for, if its log has this variance."""
+    return np.maximum(error, SMALL_MEAN * shape.remainder(variance, 1, 1))
+
+
 class Logit(Ordinal):
     """Two classes, cut at zero."""
 
@@ -157,7 +164,8 @@ class Probit(Classes):
         means = ndtr(SIGNS * (centre / np.sqrt(1 + variance)))
         square = centre[0] ** 2
         third = np.abs(square - 1) * np.exp(-square / 2) / np.sqrt(2 * np.pi)
-        return means, shape.remainder(variance[0], third, NDTR_FOURTH)
+        error = shape.remainder(variance[0], third, NDTR_FOURTH)
+        return means, _keeping_digits(error, variance[0] * (square + 1), shape)
 
 
 class Softmax(Classes):
@@ -208,4 +216,5 @@ class Softmax(Classes):
             SOFTMAX_FOURTH_BY_VARIANCE * variance.sum(axis=0) * most_typical,
         )
         error = shape.skewness * third.max(axis=0) / 6 + shape.kurtosis * fourth / 24
-        return p * (1 + (spread - typical) / 2), error
+        means = p * (1 + (spread - typical) / 2)
+        return means, _keeping_digits(error, variance.max(axis=0), shape)
