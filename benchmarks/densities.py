@@ -67,6 +67,39 @@ def eight_schools():
     return 10, potential, gradient, potential
 
 
+def floods():
+    """The location and log scale of a Gumbel distribution, from 30 yearly maxima."""
+    peaks = np.random.default_rng(0).gumbel(8, 2, 30)
+
+    def potential(x):
+        z = (peaks - x[0]) / np.exp(x[1])
+        return (z + np.exp(-z) + x[1]).sum()
+
+    def gradient(x):
+        z = (peaks - x[0]) / np.exp(x[1])
+        pull = np.exp(-z) - 1
+        return np.array([pull.sum() / np.exp(x[1]), (pull * z + 1).sum()])
+
+    return 2, potential, gradient, potential
+
+
+def counts(d=1000):
+    """Daily counts whose log rate is an autoregression."""
+    seen = np.random.default_rng(0).poisson(np.exp(np.sin(np.arange(d) / 20))) * 1.0
+
+    def potential(x):
+        shocks = x[1:] - 0.9 * x[:-1]
+        return (np.exp(x) - seen * x).sum() + 5 * (shocks * shocks).sum()
+
+    def gradient(x):
+        out, pull = np.exp(x) - seen, 10 * (x[1:] - 0.9 * x[:-1])
+        out[1:] += pull
+        out[:-1] -= 0.9 * pull
+        return out
+
+    return d, potential, gradient, potential
+
+
 def compiled(potential, gradient):
     potential, gradient = numba.njit(potential), numba.njit(gradient)
     vector = CPointer(float64)
@@ -110,5 +143,5 @@ def race(density):
 
 if __name__ == "__main__":
     header("density", "nutpie, ESS/s", "skmcmc, ESS/s", "ratio", "largest gap, s.e.")
-    for density in (gaussian, logistic, student, eight_schools):
+    for density in (gaussian, logistic, student, eight_schools, floods, counts):
         race(density)

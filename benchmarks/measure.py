@@ -38,10 +38,16 @@ def timed(function, *args, **kwargs):
 
 
 def model(kind=BayesianLogisticRegression, **settings):
-    prior = Normal(0, PRIOR_SD)
-    if "intercept_prior" in kind().get_params():
-        settings["intercept_prior"] = prior
-    return kind(prior=prior, n_jobs=CORES, **settings)
+    names = {"prior", "intercept_prior"} & kind().get_params().keys()
+    priors = dict.fromkeys(names, Normal(0, PRIOR_SD))
+    return kind(n_jobs=CORES, **priors | settings)
+
+
+def default_scales(X):
+    """The default prior's sd for each coefficient, as the manual gives it."""
+    inside = ((X.min(axis=0) < X) & (X.max(axis=0) > X)).any(axis=0)
+    spread = np.where(inside, X.std(axis=0), np.ptp(X, axis=0))
+    return min(2.5, 5 / np.linalg.norm(X.std(axis=0) / spread)) / spread
 
 
 def fit(X, y, **settings):

@@ -54,7 +54,11 @@ def sent(dask_worker):
 
 @contextmanager
 def cluster():
-    settings = {"threads_per_worker": 1, "memory_limit": 0, "dashboard_address": None}
+    settings = {
+        "threads_per_worker": 1,
+        "memory_limit": 0,
+        "dashboard_address": "127.0.0.1:0",
+    }
     with Client(n_workers=CORES, host="127.0.0.1", **settings) as client:
         client.run(lambda: bool(__import__("skmcmc") and __import__("dask_glm.utils")))
         yield client

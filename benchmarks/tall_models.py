@@ -1,7 +1,7 @@
 """Race scikit-learn's point estimates on tall data, beyond two classes.
 
-Usage: tall_models.py [poisson] [linear] [softmax]. Each posterior is checked against
-the Gaussian at its mode, worked out here in NumPy, where that is a fair check.
+Usage: tall_models.py [poisson] [linear] [softmax_default] [softmax]. Each posterior is
+checked against the Gaussian at its mode, worked out here, where that is a fair check.
 """
 
 import sys
@@ -12,6 +12,7 @@ from measure import (
     CORES,
     PRIOR_SD,
     TALL_ESS,
+    default_scales,
     fit,
     from_laplace,
     header,
@@ -86,11 +87,16 @@ def linear():
     report(cells, run, peer, design.T @ design / np.var(y - peer.predict(X)))
 
 
-def softmax():
+def softmax(is_default=False):
     X, y = tasks.read("sets/covertype")
-    X = scale(X, copy=False)
+    if is_default:  # the units in which the default prior is N(0, PRIOR_SD^2)
+        X = (X - X.mean(axis=0)) * default_scales(X) / 2**0.5 / PRIOR_SD
+    else:
+        X = scale(X, copy=False)
     peer = LogisticRegression(alpha=PRIOR_SD**-2, solver="newton-cholesky")
-    run, cells = race("softmax, covertype", X.shape, peer, (X, y), (X, y), 1)
+    label = "softmax, covertype" + ", default prior" * is_default
+    settings = dict.fromkeys(["prior", "intercept_prior"] * is_default)
+    run, cells = race(label, X.shape, peer, (X, y), (X, y), 1, **settings)
     # Empty cells of class by soil type make this posterior far from Gaussian.
     rows = X[::50]
     draws = run.draws[:, :, ::20].reshape(7, X.shape[1] + 1, -1)
@@ -99,11 +105,15 @@ def softmax():
     row(*cells, f"probabilities within {np.quantile(gap, 0.99):.3f} on 99% of rows")
 
 
+def softmax_default():
+    softmax(is_default=True)
+
+
 if __name__ == "__main__":
     header(
         *("task", "shape", "scikit-learn, ms", "fit, ms", "least ESS", "ratio"),
         "against the mode",
     )
-    for task in (poisson, linear, softmax):
+    for task in (poisson, linear, softmax_default, softmax):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             task()

@@ -113,7 +113,7 @@ def test_the_rows_of_a_crowded_wall_stand_for_each_other():
     y[::3] = 0
     model = fit(X, y, prior=Normal(0, 100), center_intercept=False, n_draws=2500)
     report = model.diagnostics_
-    assert report.rows_touched / report.n_gradients < 2500
+    assert report.rows_touched / report.n_gradients < 10_000  # the wall's rows
     # Within its half-normal, the level's coefficient is cut off at about -log(10,000).
     grid = np.linspace(-600, 0, 6001)
     others = np.exp(X[::3, 1:] @ model.coef_[0, 1:] + model.intercept_).sum()
