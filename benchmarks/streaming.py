@@ -18,11 +18,15 @@ from dask_glm import algorithms
 from dask_glm.families import Logistic
 from distributed import Client
 from measure import CORES, TALL_ESS, fit, header, median_run, row, timed
+from scipy.optimize import fmin_l_bfgs_b
 from scipy.special import expit
 
 from skmcmc import BayesianLinearRegression
 
 BLOCK, D, ROUNDS = 500_000, 20, 3
+
+# dask-glm passes an argument that SciPy has dropped.
+algorithms.fmin_l_bfgs_b = lambda *given, iprint, **more: fmin_l_bfgs_b(*given, **more)
 
 
 def write_block(folder, number):
@@ -54,12 +58,8 @@ def sent(dask_worker):
 
 @contextmanager
 def cluster():
-    settings = {
-        "threads_per_worker": 1,
-        "memory_limit": 0,
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with Client(n_workers=CORES, host="127.0.0.1", **settings) as client:
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=CORES, threads_per_worker=1, **settings) as client:
         client.run(lambda: bool(__import__("skmcmc") and __import__("dask_glm.utils")))
         yield client
 
@@ -113,7 +113,7 @@ def main(folder, n_blocks):
     for solver in (algorithms.lbfgs, algorithms.newton):
         with cluster() as client:
             seconds, found = timed(
-                solver, design, y.astype(np.float32), family=Logistic
+                solver, design, y.astype(np.float32), family=Logistic, normalize=False
             )
             gap = np.abs((np.asarray(found) - mean) / sd).max()
             report(f"dask-glm, {solver.__name__}", seconds, client, gap=f"{gap:.2f}")
