@@ -6,9 +6,11 @@ Usage: generated.py [FIRST [STOP]]. Problems are numbered, and the default is 0 
 
 import signal
 import sys
+import time
 import warnings
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
@@ -284,19 +286,28 @@ def hung(*_):
     raise TimeoutError(f"over {CPU_LIMIT} s of CPU time")
 
 
-def main(first=0, stop=2000):
+def attempt(number):
     signal.signal(signal.SIGPROF, hung)
-    counts, found = Counter(), defaultdict(list)
-    for number in range(first, stop):
-        problem = generate(number)
-        model, outcome, message = fit(problem)
-        counts.update((key, outcome) for key in (problem.name, problem.shape, "all"))
-        if message:
-            print(f"{number} {problem}\n    {message}", flush=True)
-        if problem.truth and outcome != "failed":
-            for key, rank in ranks(problem, model).items():
+    problem, start = generate(number), time.process_time()
+    model, outcome, message = fit(problem)
+    seconds = time.process_time() - start
+    if message:
+        print(f"{number} {problem}\n    {seconds:.0f} s. {message}", flush=True)
+    found = ranks(problem, model) if problem.truth and outcome != "failed" else {}
+    return (problem.name, problem.shape, "all"), outcome, seconds, found
+
+
+def main(first=0, stop=2000):
+    counts, found, times = Counter(), defaultdict(list), []
+    with Pool() as pool:
+        for keys, outcome, seconds, own in pool.imap(attempt, range(first, stop)):
+            counts.update((key, outcome) for key in keys)
+            times.append(seconds)
+            for key, rank in own.items():
                 found[key].append(rank)
     report(counts, found)
+    shown = np.quantile(times, [0.5, 0.99, 1]).round(3)
+    print(f"\nSeconds of CPU time; median, 99th percentile and most: {shown}")
 
 
 if __name__ == "__main__":

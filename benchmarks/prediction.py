@@ -1,6 +1,6 @@
-"""Prediction against scikit-learn's, the cost of each method, and of importing.
+"""Prediction against scikit-learn's, and the cost of importing.
 
-Name some of `simulated`, `real`, `methods` and `importing` to run only those.
+Name some of `simulated`, `real` and `importing` to run only those.
 """
 
 import copy
@@ -8,19 +8,15 @@ import os
 import subprocess
 import sys
 import tracemalloc
-import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from measure import CORES, header, row, timed
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, scale
+from sklearn.preprocessing import scale
 from tasks import load_raw
 
 import skmcmc
-from skmcmc import metrics
 
 N_ROWS, N_COLUMNS, N_FITTED = 10**6, 20, 10**4
 RNG = np.random.default_rng(0)
@@ -129,31 +125,6 @@ def real():
     race("Poisson, fremtpl2", model.fit(X, y), peer, X)
 
 
-CALLS = {
-    "`predict`": lambda m, X, y: m.predict(X),
-    "interval of the mean": lambda m, X, y: skmcmc.predict_interval(m, X, kind="mean"),
-    "simulate": lambda m, X, y: skmcmc.sample_posterior_predictive(m, X),
-    "`log_likelihood`": skmcmc.log_likelihood,
-    "`loo`": skmcmc.loo,
-    "`bayes_r2`": lambda m, X, y: skmcmc.bayes_r2(m, X),
-    "CRPS": metrics.NegativeCRPS(),
-}
-
-
-def methods(n_rows=2000):
-    """Microseconds a row, after a fit so small that every draw is needed."""
-    warnings.filterwarnings("ignore", "Pareto k")
-    header("model", *CALLS)
-    for name in [*MODELS, "logistic, a frame in a pipeline"]:
-        model, _, X, y = problem(name.removesuffix(", a frame in a pipeline"), n_rows)
-        if name not in MODELS:
-            model = make_pipeline(FunctionTransformer(), model)
-            X = pd.DataFrame(X).add_prefix("x")
-        model.fit(X, y)
-        times = [[timed(f, model, X, y)[0] for f in CALLS.values()] for _ in range(3)]
-        row(name, *(f"{1e6 * t / n_rows:.1f}" for t in np.median(times, axis=0)))
-
-
 def importing():
     code = (
         "import time, sklearn.linear_model; start = time.perf_counter(); "
@@ -165,6 +136,6 @@ def importing():
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (simulated, real, methods, importing)}
+    parts = {f.__name__: f for f in (simulated, real, importing)}
     for part in sys.argv[1:] or parts:
         parts[part]()
