@@ -183,7 +183,9 @@ def small_settings(name, intercept):
         ("poisson", "at zero"),
     ],
 )
-def test_matches_weighted_prior_draws(name, intercept, kind):
+def test_matches_weighted_prior_draws(monkeypatch, name, intercept, kind):
+    if intercept == "at zero":  # with the interludes that many columns would bring
+        monkeypatch.setattr(run, "LEAST_STRIDE", 2)
     X, y, weight = small_data(name)
     weight = np.ones(10) if intercept == "centred" else weight
     data = X, y, weight

@@ -9,6 +9,8 @@ from .setting import Setting
 
 class SweepChain(Chains):
     shuffled: bool
+    stride: int
+    favourites: ndarray
     def __init__(
         self,
         target: Directions,

@@ -178,12 +178,19 @@ cdef class HorseshoeChain(SweepChain):
                 self.beta[j] *= stretch
                 self.set_scale(j, self.scale[j] * stretch)
 
-    cdef void update(self) noexcept nogil:
-        self.sweep()
+    cdef void move_globals(self, Py_ssize_t n_moves) noexcept nogil:
         cdef Py_ssize_t _
-        for _ in range(N_GLOBAL_MOVES):
+        for _ in range(n_moves):
             self.draw_tau()
             self.draw_sigma()
         if not self.linear:
             self.stretch_all()
+
+    cdef void interlude(self) noexcept nogil:
+        SweepChain.interlude(self)
+        self.move_globals(1 if self.linear else N_GLOBAL_MOVES)
+
+    cdef void update(self) noexcept nogil:
+        self.sweep()
+        self.move_globals(N_GLOBAL_MOVES)
         self.x[self.d - 1] = self.tau

@@ -23,6 +23,8 @@ MOVE_WORK = 400  # what a move costs beside its rows, in matrix entries
 DRAW_WORK, MAX_THIN = 50_000, 10
 MAX_PAIRED, SIMILAR = 64, 0.7  # columns that look for partners, and the correlation
 N_PARTNERS = 4
+# The largest coefficients are visited again, this often in a sweep of many columns.
+N_FAVOURITES, N_INTERLUDES, LEAST_STRIDE = 32, 8, 200
 
 
 class Sweeps(Ensemble[SweepChain]):
@@ -78,9 +80,14 @@ def sample(
     ensemble.warm_up(N_SETTLING * ensemble.thin)
     ensemble.set("shuffled", False)
     seen = ensemble.run(N_WATCHED)[..., : len(arrays.lean)]
-    pairs = _similar(arrays, np.abs(seen).mean(axis=(0, 1)), units.first)
+    size = np.abs(seen).mean(axis=(0, 1))
+    largest = units.first + np.argsort(-size[units.first :], kind="stable")
+    largest = largest[size[largest] > 0]
+    pairs = _similar(arrays, largest[:MAX_PAIRED], units.first)
     for chain in ensemble.groups:
         chain.pair_with(*pairs)
+        chain.favourites = largest[:N_FAVOURITES]
+        chain.stride = max(len(size) // N_INTERLUDES, LEAST_STRIDE)
     ensemble.warm_up(N_WATCHED * ensemble.thin)
     if isinstance(sampler, StickyZigZag) and sampler.jumps:
         crowding = max((seen != 0).sum(axis=2).mean() / FEW_MOVERS, 1)
@@ -91,11 +98,10 @@ def sample(
     return collect(ensemble, sampler._with(thin=ensemble.thin), plan, 0, workers)
 
 
-def _similar(arrays: Arrays, size: np.ndarray, first: int) -> tuple[np.ndarray, ...]:
-    """The largest coefficients' columns, each paired with those most like it, and the
-    signs of their correlations."""
-    largest = first + np.argsort(-size[first:], kind="stable")[:MAX_PAIRED]
-    largest, norms = largest[size[largest] > 0], np.sqrt(arrays.squares)
+def _similar(arrays: Arrays, largest: np.ndarray, first: int) -> tuple[np.ndarray, ...]:
+    """These columns, each paired with those most like it, and the signs of their
+    correlations."""
+    norms = np.sqrt(arrays.squares)
     correlation = arrays.products(largest) / norms / norms[largest, None]
     correlation[:, :first] = correlation[np.arange(len(largest)), largest] = 0
     signs = {}

@@ -57,6 +57,8 @@ cdef class SweepChain(Chains):
     cdef Py_ssize_t first, m, j, n_transitions
     cdef bint linear, blind
     cdef public bint shuffled
+    cdef public Py_ssize_t stride  # the columns between interludes
+    cdef public Py_ssize_t[::1] favourites
     cdef Py_ssize_t[::1] order
     cdef const double[::1] lean, slab_precision, squares
     cdef const Py_ssize_t[:, ::1] pairs
@@ -77,6 +79,7 @@ cdef class SweepChain(Chains):
         self.slab_precision = setting.slab ** -2
         self.first, self.m = len(setting.intercept), len(arrays.lean)
         self.order = np.arange(self.first, self.m)
+        self.stride, self.favourites = self.m + 1, np.empty(0, np.intp)
         self.beta, self.precision = self.allocate(self.m), self.allocate(self.m)
         self.combination = self.predictor.allocate()
         self.n_observations = setting.n_observations
@@ -220,6 +223,20 @@ cdef class SweepChain(Chains):
         else:
             self.trade_scales(j, k)
 
+    cdef void visit(self, Py_ssize_t j) noexcept nogil:
+        self.blind = not self.linear and self.uniform() < BLIND
+        self.predictor.select(j)
+        self.count.n_proposals += 1
+        self.count.n_accepted += self.jump(j, self.look(self.lean[j]))
+        if not self.linear and self.is_large(j) and self.uniform() < SLIDES:
+            self.slide(j)
+
+    cdef void interlude(self) noexcept nogil:
+        """The few columns that matter mix slowest, and cost little to visit again."""
+        cdef Py_ssize_t i
+        for i in range(self.favourites.shape[0]):
+            self.visit(self.favourites[i])
+
     cdef void sweep(self) noexcept nogil:
         cdef Py_ssize_t n = self.m - self.first, i, j
         for i in range(n):
@@ -228,13 +245,9 @@ cdef class SweepChain(Chains):
             if self.shuffled:
                 j = i + <Py_ssize_t>(self.uniform() * (n - i))
                 self.order[i], self.order[j] = self.order[j], self.order[i]
-            j = self.order[i] if self.shuffled else self.first + i
-            self.blind = not self.linear and self.uniform() < BLIND
-            self.predictor.select(j)
-            self.count.n_accepted += self.jump(j, self.look(self.lean[j]))
-            if not self.linear and self.is_large(j) and self.uniform() < SLIDES:
-                self.slide(j)
-        self.count.n_proposals += n
+            self.visit(self.order[i] if self.shuffled else self.first + i)
+            if (i + 1) % self.stride == 0:
+                self.interlude()
         for i in range(self.pairs.shape[0]):
             # Always taken, an exchange of equal columns would be periodic.
             if self.uniform() < 0.5:
