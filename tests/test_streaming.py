@@ -235,6 +235,7 @@ def test_a_worker_killed_mid_fit_changes_no_draw(client, tmp_path):
 
 
 @pytest.mark.parametrize("sampler", ["hmc", "zigzag"])
+@pytest.mark.filterwarnings("ignore:Running on a single-machine scheduler")
 def test_draws_depend_on_neither_threads_nor_scheduler(client, monkeypatch, sampler):
     monkeypatch.setattr(feed, "MAX_FETCHED", 0)
     monkeypatch.setattr(feed, "LEAST_BATCH", 500)

@@ -95,8 +95,8 @@ class Fitting:
 
     def _restart(self, slow: Ensemble[Chains]) -> tuple[Ensemble[Chains], Sampler]:
         """Where the curvature at the mode has misled, learn a frame from draws."""
-        generators = self.plan.generators
-        return NUTS()._start(relearn(slow, generators), generators, slow.workers)
+        generators, careful = self.plan.generators, NUTS(target_accept=0.95)
+        return careful._start(relearn(slow, generators), generators, slow.workers)
 
 
 @dataclass

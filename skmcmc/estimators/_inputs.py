@@ -106,8 +106,8 @@ def check_values(X: Any, find_names: Callable[[], list[str]]) -> None:
     if values.min() >= -np.float64(MAX_VALUE) and values.max() <= np.float64(MAX_VALUE):
         return
     if sparse.issparse(X):
-        X = X[X.tocoo().row[np.argmin(np.abs(values, dtype=float) <= MAX_VALUE)], :]
-        X = np.atleast_2d(X.toarray())
+        row = X.tocoo().row[np.argmin(np.abs(values, dtype=float) <= MAX_VALUE)]
+        X = X[[row]].toarray()
     names = find_names()
     extent = np.maximum(-X.min(axis=0), X.max(axis=0), dtype=np.float64)
     column = int(np.argmin(extent <= MAX_VALUE))
