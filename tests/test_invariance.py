@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from cases import CASES, CLASSIFIERS, assert_same_law, cases, densities, every_case
 from helpers import SAMPLERS
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from models import stacked
