@@ -21,8 +21,9 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 
 import skmcmc
 from skmcmc import BayesianLogisticRegression, BayesianPoissonRegression, _stores
-from skmcmc._stores import _mapped
+from skmcmc._stores import _dask, _mapped
 from skmcmc._target import feed
+from skmcmc._target.design import Design
 from skmcmc.estimators import _routes
 from skmcmc.priors import Exponential, Flat, Horseshoe, Normal, StudentT
 from skmcmc.samplers import HMC
@@ -362,6 +363,15 @@ def test_forms_give_the_same_draws(form):
     X, y = simulate(300, 2)
     expected = fit(*chunked([100] * 3, X, y))
     np.testing.assert_allclose(draws_of(fit(*FORMS[form](X, y))), draws_of(expected))
+
+
+def test_arrays_that_dask_has_moved_are_aligned(client):
+    values = [np.ones(size) for size in (3, 1000, 100_000)]
+    call = _dask._shared(lambda: [array.flags.aligned for array in values])
+    assert all(call().compute())
+    moved = np.frombuffer(bytes(25), offset=1)
+    design = Design(moved[:, None], moved, None, moved)
+    assert all(part.flags.aligned for part in (design.X, design.y, design.weight))
 
 
 def test_outcomes_in_memory_stay_on_the_cluster_between_passes(client):

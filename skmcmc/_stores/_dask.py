@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cloudpickle
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -77,9 +78,23 @@ class DaskStore(Store):
         return [_concatenate(blocks) for blocks in zip(*found, strict=True)]
 
 
+class _Sealed:
+    """A function that travels as plain bytes. Dask would leave its arrays inside the
+    message that brought them, at addresses that compiled code cannot read from."""
+
+    def __init__(self, function: Callable | bytes) -> None:
+        self.function = function if callable(function) else cloudpickle.loads(function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    def __reduce__(self) -> tuple:
+        return _Sealed, (cloudpickle.dumps(self.function, protocol=4),)
+
+
 def _shared(function: Callable) -> Callable:
     """Delayed calls of a function that is sent to each worker only once."""
-    sent = dask.delayed(partial(function), traverse=False)
+    sent = dask.delayed(_Sealed(function), traverse=False)
     return partial(dask.delayed(operator.call), sent)
 
 

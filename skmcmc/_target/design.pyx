@@ -44,7 +44,7 @@ cdef inline const void* data(array):
 
 
 cdef inline contiguous(array, dtype):
-    return None if array is None else np.ascontiguousarray(array, dtype)
+    return None if array is None else np.require(array, dtype, "CAE")
 
 
 cdef inline void copy_rows(
@@ -73,7 +73,7 @@ cdef inline void copy_rows(
 cdef class Design:
     """Rows (1, (X[index] - shift) * factor), with their outcomes and weights.
 
-    X is aligned float32 or float64 in any layout, or a float64 CSR matrix with no
+    X is float32 or float64 in any layout, or a float64 CSR matrix with no
     repeated entries, and is never copied. The leading 1 is there only with
     `intercept`. `y`, `weight` and `offset` have an entry for each row that `index`
     picks; None means no outcomes, unit weights, no offset, or every row.
@@ -85,6 +85,7 @@ cdef class Design:
     def __init__(self, X, y, Likelihood likelihood, weight=None, index=None,
                  shift=None, factor=None, bint intercept=False, offset=None,
                  extra=None):
+        X = X if sparse.issparse(X) else np.require(X, requirements="A")
         self.X, self.likelihood, self.kernels = X, likelihood, KERNELS
         self.y = contiguous(y, np.float64)
         self.weight = contiguous(weight, np.float64)

@@ -45,7 +45,7 @@ def name_text_column(frame: Any, error: Exception) -> None:
 def readable(X: Any) -> Any:
     """X as the compiled code can read it in place. The user's is never changed."""
     if not sparse.issparse(X):
-        return np.require(X, requirements="A")
+        return X
     if max(X.shape) > MAX_SPARSE_SIDE:
         raise ValueError(
             f"A sparse X is limited to {MAX_SPARSE_SIDE} rows and as many columns, "

@@ -40,7 +40,7 @@ class Ordinal(Classes):
 
     @cached_property
     def cutpoints(self) -> np.ndarray:
-        return np.ascontiguousarray(self.draws["cutpoints"].T)
+        return self.draws["cutpoints"].T.copy()
 
     @cached_property
     def edges(self) -> np.ndarray:
