@@ -44,7 +44,7 @@ cdef inline const void* data(array):
 
 
 cdef inline contiguous(array, dtype):
-    return None if array is None else np.require(array, dtype, "CAE")
+    return None if array is None else np.require(array, dtype, ["C", "A", "E"])
 
 
 cdef inline void copy_rows(
@@ -85,7 +85,7 @@ cdef class Design:
     def __init__(self, X, y, Likelihood likelihood, weight=None, index=None,
                  shift=None, factor=None, bint intercept=False, offset=None,
                  extra=None):
-        X = X if sparse.issparse(X) else np.require(X, requirements="A")
+        X = X if sparse.issparse(X) else np.require(X, requirements=["A"])
         self.X, self.likelihood, self.kernels = X, likelihood, KERNELS
         self.y = contiguous(y, np.float64)
         self.weight = contiguous(weight, np.float64)
