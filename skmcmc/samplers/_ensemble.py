@@ -13,8 +13,8 @@ from ._chains import COUNTS, Chains
 Group = TypeVar("Group", bound=Chains, covariant=True)
 
 MAX_STAGES = 60
-# What a call to a density counts as, in matrix entries; and a row's loss.
-QUERY_WORK, LOSS_WORK = 10_000, 16
+# In matrix entries: a call to a density or for a gradient, and a row's loss.
+CALL_WORK, LOSS_WORK = 10_000, 16
 
 
 class Ensemble(Generic[Group]):
@@ -78,7 +78,8 @@ class Ensemble(Generic[Group]):
         n_steps = counts["n_gradients"] + counts["n_proposals"]
         entries = counts["rows_touched"] * (self.target.row_length + LOSS_WORK)
         entries += 32 * n_steps * self.target.n_dimensions
-        return entries + QUERY_WORK * sum(self.target.queries().values())
+        n_calls = sum(self.target.queries().values()) or counts["n_gradients"]
+        return entries + CALL_WORK * n_calls
 
     def warm_up(self, n_transitions: int) -> float:
         """Run on, keeping nothing, and return the share of proposals accepted."""
