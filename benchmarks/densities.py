@@ -120,7 +120,7 @@ def race(density):
     value, slope = compiled(potential, gradient)
     with pm.Model() as model:
         pm.Potential("density", -symbolic(pm.Flat("beta", shape=d)))
-    variants = nutpie_variants_for(model)
+    variants = nutpie_variants_for(model)[: 2 if d >= 1000 else None]  # no low rank
     best = max(variants, key=lambda variant: variant(0).rate)
     ours, theirs = [], []
     for seed in range(1, 4):
