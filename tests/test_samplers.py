@@ -98,8 +98,11 @@ def test_auto_turns_to_nuts_when_hmc_accepts_too_little(monkeypatch):
         assert isinstance(fit(X, X[:, 0] > 0, **settings).sampler_, HMC)
 
 
-def test_auto_turns_to_nuts_when_hmc_mixes_slowly():
-    """Heavy weights and heavy tails: the curvature at the mode misleads."""
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_auto_turns_to_nuts_when_hmc_mixes_slowly(monkeypatch):
+    """Repeated rows can be fitted almost exactly, which is hard for NUTS too. So this
+    tests the switch alone, and stops soon after it."""
+    monkeypatch.setattr(_chains, "MAX_SPACING", 8)
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((12, 6)), rng.standard_normal(12)
     model = BayesianRobustRegression(random_state=0).fit(X, y, np.full(12, 3))
