@@ -1,6 +1,6 @@
 """The selection priors on 200 rows and 2,000 columns, of which 10 matter.
 
-Usage: selection.py {ours,zigzag,nutpie,agreement} {linear,logistic} [TARGET_ACCEPT].
+Usage: selection.py {race,zigzag,agreement} {linear,logistic}.
 A rate is the least bulk or tail ESS, over the coefficients, the intercept, sigma and
 the global scale, for each second of CPU time on one core.
 """
@@ -11,7 +11,7 @@ import time
 import numpy as np
 import nutpie
 import pymc as pm
-from measure import Run, disagreement, header, median_run, row
+from measure import STATISTICS, Run, disagreement, header, median_run, row
 from scipy.special import expit
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
@@ -61,7 +61,7 @@ def compile_horseshoe(name, X, y):
 
 
 def nuts_chain(compiled, seed, n_draws, **settings):
-    """Draws, the seconds that they took without the warm-up, and divergences."""
+    """Draws, seconds, those less the warm-up's share of the steps, and divergences."""
     start = time.process_time()
     with threadpool_limits(1):
         trace = nutpie.sample(
@@ -76,7 +76,8 @@ def nuts_chain(compiled, seed, n_draws, **settings):
     kept = int(trace.sample_stats["n_steps"].sum())
     warm = int(trace.warmup_sample_stats["n_steps"].sum())
     divergences = int(trace.sample_stats["diverging"].sum())
-    return stacked(trace.posterior), seconds * kept / (kept + warm), divergences
+    after = seconds * kept / (kept + warm)
+    return stacked(trace.posterior), seconds, after, divergences
 
 
 def ours(name, X, y, kind=Horseshoe, seed=0, **settings):
@@ -96,37 +97,51 @@ def ours(name, X, y, kind=Horseshoe, seed=0, **settings):
     return Run(time.process_time() - start, stacked(model.posterior_), label)
 
 
-def theirs(name, X, y, n_draws, **settings):
-    compiled = compile_horseshoe(name, X, y)
-    chains = [nuts_chain(compiled, seed, n_draws, **settings) for seed in range(1, 5)]
-    draws, seconds, divergences = zip(*chains, strict=True)
-    return Run(sum(seconds), np.hstack(draws), f"{sum(divergences)} divergences")
+def theirs(compiled, n_draws, target_accept):
+    chains = [
+        nuts_chain(compiled, seed, n_draws, target_accept=target_accept)
+        for seed in range(1, 5)
+    ]
+    draws, seconds, after, divergences = zip(*chains, strict=True)
+    label = f"{sum(divergences)} divergences; {sum(after):.0f} s after the warm-up"
+    return Run(sum(seconds), np.hstack(draws), label)
 
 
 def report(label, run):
     row(label, f"{run.seconds:.1f}", f"{run.ess:,.0f}", f"{run.rate:.1f}", run.label)
+    return run
 
 
-def main(job, name, target_accept=0.8):
-    if job == "agreement":
-        X, y = simulate(name, 60, 30, 4)
-        own = ours(name, X, y, n_draws=20_000)
-        peer = theirs(name, X, y, 10_000, target_accept=0.995)
-        gap = max(disagreement(own, peer, each) for each in ("mean", "sd", "quantile"))
-        print(f"Least ESS {own.ess:,.0f}; nutpie's {peer.ess:,.0f}, {peer.label}.")
-        print(f"The largest gap is {gap:.1f} standard errors.")
-        sys.exit(int(gap > MAX_DISAGREEMENT))
+def gaps(own, peer):
+    found = {of: disagreement(own, peer, of) for of in STATISTICS}
+    shown = ", ".join(f"{of} {gap:.1f}" for of, gap in found.items())
+    print(f"\nThe largest gaps, in standard errors: {shown}.")
+    return max(found.values())
+
+
+def race(name):
     X, y = simulate(name)
-    header("run", "seconds", "least ESS", "ESS/s", "")
-    if job == "nutpie":
-        report("nutpie", theirs(name, X, y, 1000, target_accept=float(target_accept)))
-    elif job == "zigzag":
-        report("SpikeSlab, zigzag", ours(name, X, y, SpikeSlab, sampler="zigzag"))
-    else:
-        for kind in (Horseshoe, SpikeSlab):
-            runs = [ours(name, X, y, kind, seed) for seed in range(3)]
-            report(kind.__name__, median_run(runs))
+    own, _ = (
+        report(kind.__name__, median_run([ours(name, X, y, kind, k) for k in range(3)]))
+        for kind in (Horseshoe, SpikeSlab)
+    )
+    compiled = compile_horseshoe(name, X, y)
+    for n_draws, accept in (1000, 0.8), (1000, 0.95), (5000, 0.95):
+        peer = report(f"nutpie {n_draws}, {accept}", theirs(compiled, n_draws, accept))
+    gaps(own, peer)
+
+
+def zigzag(name):
+    report("SpikeSlab", ours(name, *simulate(name), SpikeSlab, sampler="zigzag"))
+
+
+def agreement(name):
+    X, y = simulate(name, 60, 30, 4)
+    own = report("Horseshoe", ours(name, X, y, n_draws=20_000))
+    peer = report("nutpie", theirs(compile_horseshoe(name, X, y), 10_000, 0.995))
+    sys.exit(int(gaps(own, peer) > MAX_DISAGREEMENT))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    header("run", "seconds", "least ESS", "ESS/s", "")
+    {job.__name__: job for job in (race, zigzag, agreement)}[sys.argv[1]](sys.argv[2])

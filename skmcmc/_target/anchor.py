@@ -6,24 +6,62 @@ the distribution of the draws.
 """
 
 from dataclasses import replace
+from typing import Self, cast
 
 import numpy as np
 
+from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
-from . import hypers, stand_in
+from . import hypers, passes, stand_in
 from .approximation import Approximation, at_mode
+from .basin import Basin
 from .blocks import Blocks
 from .design import Design
 from .mode import Expansion, find_mode
 from .prior import Prior, is_bounded
 from .propriety import proper_mode
+from .rows import gather_panels, unpack
 from .split import assemble
+from .target import Target
 from .warp import Warp
 
 MAX_STAND_INS = 4
 
 
-def find_anchor(
+class DenseBasin(Basin):
+    def __init__(
+        self,
+        design: Design | Blocks,
+        prior: Prior,
+        starts: list[np.ndarray],
+        far_rows: bool,
+        workers: Workers,
+    ) -> None:
+        self.far_rows, self.workers = far_rows, workers
+        found = _find_anchor(design, prior, starts, far_rows, workers)
+        self.approximation, self.design = found, found.design
+        self.prior, self.anchor, self.basis = found.prior, found.anchor, found.basis
+        self.warp = cast(Warp, found.warp)
+
+    def refit(self, step: np.ndarray, hypers: np.ndarray) -> Self:
+        prior, start = self.prior.held_at(hypers), self.anchor + step @ self.basis
+        return type(self)(self.design, prior, [start], self.far_rows, self.workers)
+
+    def locate(self, point: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(self.basis.T, point - self.anchor)
+
+    def linearise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        design, n = self.design, self.design.n_rows
+        eta = np.empty((1, n + PANEL_ROWS))
+        self.workers.sweep(passes.predict, design, self.anchor, eta)
+        rows = unpack(gather_panels(design, self.basis, self.workers))
+        return eta[0, :n], rows[:n], self.prior.gaussian()[0] @ self.basis.T
+
+    def target(self) -> Target:
+        return assemble(self.approximation, self.design, None, False, self.workers)
+
+
+def _find_anchor(
     design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],

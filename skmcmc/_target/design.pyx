@@ -74,7 +74,7 @@ cdef class Design:
     """Rows (1, (X[index] - shift) * factor), with their outcomes and weights.
 
     X is float32 or float64 in any layout, or a float64 CSR matrix with no
-    repeated entries, and is never copied. The leading 1 is there only with
+    repeated entries, and is copied only if misaligned. The leading 1 is there only with
     `intercept`. `y`, `weight` and `offset` have an entry for each row that `index`
     picks; None means no outcomes, unit weights, no offset, or every row.
     Passes hold the likelihood's own parameters at `extra`.

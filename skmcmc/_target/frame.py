@@ -49,8 +49,9 @@ class BentFrame(Frame):
     limits: np.ndarray
 
     def by_parameter(self, states: np.ndarray) -> np.ndarray:
-        bent = self.bend(states.reshape(-1, states.shape[2])).reshape(states.shape)
-        return confine(super().by_parameter(bent), self.limits)
+        bent = self.bend(states.reshape(-1, states.shape[2]))
+        values = super().by_parameter(bent.reshape(*states.shape[:2], -1))
+        return confine(values, self.limits)
 
 
 class NestedFrame(Frame):

@@ -1,6 +1,7 @@
 from .matrices cimport Arrow
 from .penalty cimport Factor
 from .squash cimport Squash
+from .switch cimport Switches
 
 # How one hyperparameter was mapped: the derivatives of its value, and of the log
 # Jacobian. A positive one's value is a power of its `spread`.
@@ -15,10 +16,11 @@ cdef class Warp:
     cdef const Factor* hypers
     cdef const double[::1] centres, scales
     cdef const double[:, ::1] mixes, share, pull
+    cdef Switches switches
     cdef Squash squash
     cdef Arrow arrow
     cdef readonly Py_ssize_t d, n_hypers
-    cdef Py_ssize_t n_bounds, n_scales, n_cuts, pivot, size, state_size
+    cdef Py_ssize_t n_switches, n_bounds, n_scales, n_cuts, pivot, size, state_size
     cdef bint noisy, arrowed
     cdef double noise
 

@@ -6,8 +6,9 @@ docs/methods.md has the formulas. From a sampler's x to a Regression's:
    coefficients lean on them;
 2. each hyperparameter from the real line to its range;
 3. the coefficients' centre and scale, given those, which undoes a funnel;
-4. each bounded form squashed into its bounds;
-5. where the Regression is not whitened itself, an Arrow.
+4. if there are several modes, Switches to them, whose coordinates come last in x;
+5. each bounded form squashed into its bounds;
+6. where the Regression is not whitened itself, an Arrow.
 """
 
 cimport numpy as cnp
@@ -46,7 +47,7 @@ cdef inline double along_curve(
 cdef class Warp:
     """`hypers` are records of prior.FACTOR.
 
-    After step 4 the coefficients are nearly N(0, I) with the hyperparameters `at` their
+    After step 5 the coefficients are nearly N(0, I) with the hyperparameters `at` their
     values. `share` and `pull` have a row for the fixed prior, and one for that under
     each learned scale: its share of that precision, and its gradient. `bounds` has
     the bounded forms, as rows, and their least and greatest values.
@@ -109,6 +110,12 @@ cdef class Warp:
         curve[0, 0], curve[0, 1:], curve[1] = 0, np.cumsum(rises), log_slopes
         curve[0] += middle - curve[0, N_KNOTS // 2]
 
+    def set_switches(self, Switches switches):
+        """Targets that were made with this warp must then be made again."""
+        self.state_size -= 2 * self.n_switches
+        self.switches, self.n_switches = switches, switches.n_switches if switches else 0
+        self.state_size += 2 * self.n_switches
+
     def move(self, mean, sd):
         """Change to about the coordinates (x - mean) / sd."""
         cdef double log_slope = 0, bend = 0
@@ -125,7 +132,7 @@ cdef class Warp:
 
     def points(self, const double[:, ::1] x):
         """Each row of x in the Regression's coordinates."""
-        cdef double[:, ::1] out = np.empty_like(x)
+        cdef double[:, ::1] out = np.empty((len(x), self.size))
         cdef double[::1] state = np.empty(self.state_size)
         cdef Py_ssize_t k
         with nogil:
@@ -139,6 +146,7 @@ cdef class Warp:
         cdef Py_ssize_t d = self.d, n = self.n_hypers, j
         cdef Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + n)
+        cdef double* chosen = state + self.state_size - 2 * self.n_switches
         cdef double total = 0
         for j in range(n):
             curved[j] = along_curve(
@@ -149,9 +157,13 @@ cdef class Warp:
             out[j] = self.centres[j] + (self.scales[j] * x[j] if j < d else 0)
         for j in range(self.size if n else 0):
             out[j] += dot(&self.mixes[j, 0], curved, n)
+        if self.n_switches:
+            self.switches.choose(x + self.size, out + d, chosen)
         total += self.constrain(out + d, stretches)
         if self.noisy or self.n_scales:
             total += self.rescale(out, stretches, state)
+        if self.n_switches:
+            total += self.switches.forward(out, chosen)
         if self.n_bounds:
             total += self.squash.forward(out, curved + 3 * n)
         if self.arrowed:
@@ -232,11 +244,14 @@ cdef class Warp:
         cdef Py_ssize_t d = self.d, i, j
         cdef const Stretch* stretches = <Stretch*>(state + 3 * self.size + 2)
         cdef double* curved = <double*>(stretches + self.n_hypers)
+        cdef double* chosen = state + self.state_size - 2 * self.n_switches
         cdef double* hyper = descent + d
         if self.arrowed:
             self.arrow.backward(descent, state + 2 * d)
         if self.n_bounds:
             self.squash.backward(descent, curved + 3 * self.n_hypers)
+        if self.n_switches:
+            self.switches.backward(descent, chosen, out + self.size)
         for i in range(self.n_cuts - 1, self.pivot, -1):
             hyper[i - 1] += hyper[i]
         for i in range(self.pivot):

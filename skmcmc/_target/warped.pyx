@@ -20,10 +20,12 @@ cdef class Warped(Target):
 
     def __init__(self, Regression inner, Warp warp):
         self.inner, self.warp, self.light = inner, warp, inner.light
-        self.n_dimensions, self.origin = warp.size, np.zeros(warp.size)
+        self.n_dimensions = warp.size + warp.n_switches
+        self.origin = np.zeros(self.n_dimensions)
         self.n_exact_rows, self.n_guide_rows = inner.n_exact_rows, inner.n_guide_rows
         self.whitened, self.warped, self.skewed = True, True, inner.skewed
         self.row_length = inner.row_length
+        self.row_length += 6 * warp.n_switches * warp.d // max(inner.n_exact_rows, 1)
 
     cdef inline Py_ssize_t own_size(self, Py_ssize_t n_chains) noexcept nogil:
         return padded(n_chains * (2 * self.warp.size + self.warp.state_size))
@@ -33,27 +35,29 @@ cdef class Warped(Target):
 
     cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
                         double* out) noexcept nogil:
-        cdef Py_ssize_t d = self.n_dimensions, k
+        cdef Py_ssize_t d = self.warp.size, k
         cdef double* log_jacobian = work + n_chains * d
         for k in range(n_chains):
             log_jacobian[k] = self.warp.forward(
-                x + k * d, work + k * d, work + 2 * n_chains * d
+                x + k * self.n_dimensions, work + k * d, work + 2 * n_chains * d
             )
         self.inner.potential(work, n_chains, work + self.own_size(n_chains), out)
         add_scaled(out, log_jacobian, n_chains, -1)
 
     cdef void descend(self, Rows rows, const double* x, Py_ssize_t n_chains,
                       double* work, double* out) noexcept nogil:
-        cdef Py_ssize_t d = self.n_dimensions, size = self.warp.state_size, k
+        cdef Py_ssize_t d = self.warp.size, size = self.warp.state_size, k
         cdef double* descent = work + n_chains * d
         cdef double* states = descent + n_chains * d
         for k in range(n_chains):
-            self.warp.forward(x + k * d, work + k * d, states + k * size)
+            self.warp.forward(x + k * self.n_dimensions, work + k * d, states + k * size)
         self.inner.descend(
             rows, work, n_chains, work + self.own_size(n_chains), descent
         )
         for k in range(n_chains):
-            self.warp.backward(descent + k * d, states + k * size, out + k * d)
+            self.warp.backward(
+                descent + k * d, states + k * size, out + k * self.n_dimensions
+            )
 
     cdef void force(self, const double* x, Py_ssize_t n_chains, double* work,
                     double* out) noexcept nogil:
@@ -66,7 +70,7 @@ cdef class Warped(Target):
 
     cdef void displacement(self, const double* x, double* work,
                            double* out) noexcept nogil:
-        self.warp.forward(x, work, work + self.n_dimensions)
+        self.warp.forward(x, work, work + self.warp.size)
         self.inner.displacement(work, NULL, out)
 
     def stiffness(self):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from inspect import cleandoc
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -70,7 +71,7 @@ class BayesianGLM(Results, ABC):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if cls.__module__ == "skmcmc" and cls.__doc__:
-            cls.__doc__ = cls.__doc__.format(**vars(_docs))
+            cls.__doc__ = cleandoc(cls.__doc__).format(**vars(_docs))
 
     @abstractmethod
     def _encode(self, y: np.ndarray, reset: bool) -> np.ndarray:

@@ -10,7 +10,7 @@ from .._chains import Plan, Run
 from .._kernels import build
 from .._stores import MAX_HELD
 from .._target import sketch
-from .._target.anchor import find_anchor
+from .._target.anchor import DenseBasin
 from .._target.approximation import at_mode, measure_rows
 from .._target.columns import Columns
 from .._target.design import Design
@@ -19,9 +19,11 @@ from .._target.mode import find_mode
 from .._target.penalty import Kind
 from .._target.prior import Prior
 from .._target.propriety import proper_mode
+from .._target.rivals import Own, explore
 from .._target.row_space import RowSpace
-from .._target.sparse import target as sparse_target
 from .._target.sparse.design import SparseDesign
+from .._target.sparse.rows import SparseRows
+from .._target.sparse.target import SparseBasin
 from .._target.split import Split, build_target
 from .._target.squares import compress
 from .._target.target import Target
@@ -70,6 +72,11 @@ class Route:
     def finish(self, run: Run) -> Run:
         return run
 
+    def best(self, basin: Own) -> Own:
+        """Only the robust model's likelihood has several modes."""
+        is_robust = isinstance(self.design.likelihood, build.Student)
+        return explore(basin) if is_robust else basin
+
     def null_start(self, size: int) -> np.ndarray:
         start = np.zeros((self.units.n_predictors, size // self.units.n_predictors))
         if self.units.first:
@@ -109,7 +116,8 @@ class Dense(Route):
     def approximate(
         self, design: Design, prior: Prior, starts: list[np.ndarray], far_rows: bool
     ) -> np.ndarray:
-        start = find_anchor(design, prior, starts, far_rows, self.workers)
+        basin = DenseBasin(design, prior, starts, far_rows, self.workers)
+        start = self.best(basin).approximation
         self.approximation = settle(start, self.plan.generators, self.workers)
         return start.anchor
 
@@ -197,7 +205,9 @@ class Sparse(Route):
         sizes = list(self.problem.roles.groups.values())
         design = SparseDesign(self.design, self.problem.codes, sizes)
         prior, start = self.units.prior(False), self.null_start(len(self.units.factors))
-        self._target, warp = sparse_target.build(design, prior, start, self.workers)
+        basin = SparseBasin(design, SparseRows(design), prior, start, self.workers)
+        basin = self.best(basin)
+        self._target, warp = basin.target(), basin.warp
         generators = self.plan.generators
         self._target.skewed = correct_warp(self._target, warp, generators, self.workers)
         self._target.frame = _Unwarp(warp.points, self.units, self.workers)
@@ -235,7 +245,7 @@ class _Unwarp(Frame):
         self.bend, self.units, self.workers = bend, units, workers
 
     def by_parameter(self, states: np.ndarray) -> np.ndarray:
-        out = np.empty((states.shape[2], *states.shape[:2]))
+        out = np.empty((len(self.units.steps), *states.shape[:2]))
 
         def task(first: int) -> None:
             for chain, own in enumerate(states[:, first : first + 128]):

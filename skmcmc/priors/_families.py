@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import cleandoc
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,16 +16,16 @@ from .._target.prior import factors
 Bounds = ArrayLike | Mapping[str | int, float] | None
 
 BOUNDS = """lower, upper : float, array or dict, default=None
-        Cut the density off. A dict maps the names or indices of some columns to their
-        bounds; an array has -inf or inf for a column with none."""
+    Cut the density off. A dict maps the names or indices of some columns to their
+    bounds; an array has -inf or inf for a column with none."""
 LOCATION_SCALE = f"""loc : float or array of shape (n_features,), default=0.0
-        The centre, in the units of the columns of X.
-    scale : float, array of shape (n_features,) or None, default=None
-        None is 1, or with `autoscale` the default rule.
-    autoscale : bool, default=False
-        Read `scale` per spread of each column: its standard deviation, or its range
-        if it has two values. For sigma, per standard deviation of the outcome.
-    {BOUNDS}"""
+    The centre, in the units of the columns of X.
+scale : float, array of shape (n_features,) or None, default=None
+    None is 1, or with `autoscale` the default rule.
+autoscale : bool, default=False
+    Read `scale` per spread of each column: its standard deviation, or its range
+    if it has two values. For sigma, per standard deviation of the outcome.
+{BOUNDS}"""
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Independent(Prior):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.__doc__ = cls.__doc__ and cls.__doc__.format(**globals())
+        cls.__doc__ = cls.__doc__ and cleandoc(cls.__doc__).format(**globals())
 
     @property
     def _is_default(self) -> bool:

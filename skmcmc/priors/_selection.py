@@ -1,6 +1,7 @@
 """Priors under which most columns matter little, or not at all."""
 
 from dataclasses import dataclass
+from inspect import cleandoc
 
 import numpy as np
 
@@ -12,13 +13,13 @@ FEWEST_RELEVANT = 1e-6
 WIDEST_SLAB = 1e30  # in standardised units, as is its inverse
 
 PARAMETERS = """n_relevant : float, default=None
-        How many columns are expected to matter. None is 5, or half of them if that
-        is fewer.
-    slab_scale : float, default=None
-        The prior standard deviation of a coefficient that matters, per spread of its
-        column: its standard deviation, or its range if it has two values. None is
-        ``min(2.5, 5 / sqrt(n_relevant))``, times the outcome's standard deviation
-        in the linear model."""
+    How many columns are expected to matter. None is 5, or half of them if that
+    is fewer.
+slab_scale : float, default=None
+    The prior standard deviation of a coefficient that matters, per spread of its
+    column: its standard deviation, or its range if it has two values. None is
+    ``min(2.5, 5 / sqrt(n_relevant))``, times the outcome's standard deviation
+    in the linear model."""
 
 
 @dataclass(repr=False, eq=False)
@@ -28,7 +29,9 @@ class Selection(Prior):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.__doc__ = cls.__doc__ and cls.__doc__.format(PARAMETERS=PARAMETERS)
+        cls.__doc__ = cls.__doc__ and cleandoc(cls.__doc__).format(
+            PARAMETERS=PARAMETERS
+        )
 
     def _settings(self, n_columns: int, unit: float) -> tuple[float, float]:
         """The odds that a column matters, and the slab's scale over `unit`."""

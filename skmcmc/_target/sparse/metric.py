@@ -50,6 +50,22 @@ class Metric:
         self.scale = ~border / np.sqrt(hessian.diagonal)
         self.columns = _border_columns(hessian, prior.parts(), border)
 
+    def times(self, z: np.ndarray) -> np.ndarray:
+        return self.scale * z + self.columns @ z[self.index]
+
+    def pooled(self, values: np.ndarray) -> np.ndarray:
+        """The transpose of `times`."""
+        found = self.scale * values
+        found[self.index] = values @ self.columns
+        return found
+
+    def locate(self, point: np.ndarray) -> np.ndarray:
+        gap, index = point - self.mode, self.index
+        border = np.linalg.solve(self.columns[index], gap[index])
+        z = (gap - self.columns @ border) / np.where(self.scale, self.scale, 1)
+        z[index] = border
+        return z
+
     def warp(self, prior: Prior) -> Warp:
         scale, index, columns, table = (
             self.scale,

@@ -1,9 +1,13 @@
 """From a sparse design and its prior to the target that samplers see."""
 
+from typing import Self
+
 import numpy as np
+from scipy.sparse.linalg import LinearOperator
 
 from ..._workers import Workers
 from .. import hypers
+from ..basin import Basin
 from ..penalty import Kind, Penalty
 from ..prior import FACTOR, Prior
 from ..regression import Regression
@@ -22,29 +26,60 @@ NEAR = 0.02  # the squared distance left, in sds
 NEAR_ZERO = 100  # in sds; a square about a mean further out loses digits if expanded
 
 
-def build(
-    design: SparseDesign, prior: Prior, start: np.ndarray, workers: Workers
-) -> tuple[Target, Warp]:
-    rows, prior = SparseRows(design), prior.first_guess()
-    border = choose_border(design, design.likelihood.n_predictors)
-    for _ in range(hypers.MAX_ROUNDS):
-        mode, hessian = _mode(design, prior, start, workers)
-        metric = Metric(hessian, mode, prior, border)
-        if not len(prior.hypers):
-            break
-        search = metric.warp(stand_in := prior.stand_in())
-        smooth = _target(rows, rows, stand_in, search)
-        if not (found := hypers.search(smooth, search)):
-            break
-        start, held = found
-        last, prior = prior, prior.held_at(held)
-    else:
-        prior = last
-    warp = metric.warp(prior)
-    if len(prior.hypers):
-        hypers.shape(warp, smooth, search)
-    guide = SparseRows(design, rows) if design.likelihood.has_rough_slopes else rows
-    return _target(rows, guide, prior, warp), warp
+class SparseBasin(Basin):
+    def __init__(
+        self,
+        design: SparseDesign,
+        rows: SparseRows,
+        prior: Prior,
+        start: np.ndarray,
+        workers: Workers,
+    ) -> None:
+        self.design, self.rows, self.workers = design, rows, workers
+        border = choose_border(design, design.likelihood.n_predictors)
+        prior = prior.first_guess()
+        for _ in range(hypers.MAX_ROUNDS):
+            self.anchor, hessian = _mode(design, prior, start, workers)
+            self.prior, self.metric = prior, Metric(hessian, self.anchor, prior, border)
+            if not len(prior.hypers):
+                break
+            search = self.metric.warp(stand_in := prior.stand_in())
+            smooth = _target(rows, rows, stand_in, search)
+            if not (found := hypers.search(smooth, search)):
+                break
+            start, prior = found[0], prior.held_at(found[1])
+        self.warp = self.metric.warp(self.prior)
+        if len(prior.hypers):
+            hypers.shape(self.warp, smooth, search)
+
+    def refit(self, step: np.ndarray, hypers: np.ndarray) -> Self:
+        prior, start = self.prior.held_at(hypers), self.anchor + self.metric.times(step)
+        return type(self)(self.design, self.rows, prior, start, self.workers)
+
+    def locate(self, point: np.ndarray) -> np.ndarray:
+        return self.metric.locate(point)
+
+    def linearise(self) -> tuple[np.ndarray, LinearOperator, LinearOperator]:
+        design, metric = self.design, self.metric
+        root = np.sqrt(self.prior.factors["precision"])
+        rows = LinearOperator(
+            design.matrix.shape,
+            lambda step: design.times(metric.times(step.ravel())[None])[0],
+            lambda values: metric.pooled(design.pooled(values[None])[0]),
+            dtype=float,
+        )
+        prior = LinearOperator(
+            (len(root), len(root)),
+            lambda step: root * metric.times(step),
+            lambda values: metric.pooled(root * values),
+            dtype=float,
+        )
+        return design.times(self.anchor[None])[0] + design.offset, rows, prior
+
+    def target(self) -> Target:
+        rows, is_rough = self.rows, self.design.likelihood.has_rough_slopes
+        guide = SparseRows(self.design, rows) if is_rough else rows
+        return _target(rows, guide, self.prior, self.warp)
 
 
 def _target(rows: SparseRows, guide: SparseRows, prior: Prior, warp: Warp) -> Target:

@@ -1,0 +1,102 @@
+"""The robust model gives each of its modes the right mass.
+
+Each row here has one column, so given sigma and df every coefficient is a 1-d integral.
+"""
+
+import numpy as np
+import pytest
+from helpers import LIMIT, gap
+from scipy import sparse, special, stats
+
+from skmcmc import BayesianRobustRegression
+from skmcmc.priors import Exponential, Gamma, Normal
+
+PRIOR_SD = 300
+SIGMAS, DFS = np.geomspace(0.3, 12, 40), 1 + np.geomspace(0.01, 150, 16)
+
+
+def integrals(x, y, cut, sigmas, dfs):
+    """For each sigma and df: a column's log evidence, and its mass above the cut."""
+    around = np.sinh(np.linspace(-9, 9, 121))[:, None] / 4
+    ends = np.unique([y / x, x], axis=1)[:, np.unique(np.r_[:3, -3:0] % len(x))]
+    ends = np.append(ends, [[x @ y / (x @ x), np.median(y / x)], [9, 9]], axis=1)
+    edges = np.unique(np.append(ends[0] + around / np.abs(ends[1]), cut))
+    grid = (edges[1:] + edges[:-1]) / 2
+    errors = (y[:, None] - x[:, None] * grid) ** 2
+    logs = np.array(
+        [
+            len(x) * stats.t.logpdf(0, df, scale=sigma)
+            - (df + 1) / 2 * np.log1p(errors / (df * sigma**2)).sum(axis=0)
+            for sigma, df in zip(sigmas, dfs, strict=True)
+        ]
+    )
+    logs += np.log(np.diff(edges)) - (grid / PRIOR_SD) ** 2 / 2
+    return special.logsumexp(logs, axis=1), special.softmax(logs, axis=1) @ (grid > cut)
+
+
+def check(columns, cuts, sigma=None, df=None, **settings):
+    """The mass above each column's cut, which is returned, and the mean of sigma."""
+    grid = np.meshgrid([sigma] if sigma else SIGMAS, [df] if df else DFS)
+    sigmas, dfs = (values.ravel() for values in grid)
+    found = [integrals(*own, at, sigmas, dfs) for own, at in zip(columns, cuts)]  # noqa: B905
+    evidence, above = np.swapaxes(found, 0, 1)
+    prior = np.log(sigmas * (dfs - 1) * dfs) - sigmas / 10 - dfs / 10
+    mass = special.softmax(evidence.sum(axis=0) + prior)
+
+    X = sparse.block_diag([sparse.csr_array(x[:, None]) for x, _ in columns], "csr")
+    model = BayesianRobustRegression(
+        fit_intercept=False,
+        prior=Normal(0, PRIOR_SD),
+        sigma_prior=sigma or Exponential(0.1),
+        df_prior=df or Gamma(2, 0.1, lower=1),
+        random_state=0,
+        **settings,
+    ).fit(X, np.concatenate([y for _, y in columns]))
+    above, is_above = above @ mass, model.posterior_["coef"] > cuts
+    is_open = (above > 0.02) & (above < 0.98)
+    assert np.abs(is_above.mean(axis=(0, 1)) - above)[~is_open].max(initial=0) < 0.02
+    assert not is_open.any() or gap(is_above[..., is_open], above[is_open]) < LIMIT
+    assert sigma or gap(model.posterior_["sigma"], sigmas @ mass) < LIMIT
+    return above
+
+
+def level(*y):
+    return np.ones(len(y)), np.array(y, float)
+
+
+def plain(n, slope=0.0, seed=0):
+    x, noise = np.random.default_rng(seed).standard_normal((2, n))
+    return x, slope * x + noise
+
+
+@pytest.mark.parametrize("sampler", ["auto", "nuts", "mala", "mrw"])
+def test_a_level_with_two_rows_far_apart(sampler):
+    above = check([plain(40), level(100, 400)], [0, 250], sampler=sampler)
+    assert 0.2 < above[1] < 0.4
+
+
+def test_levels_with_two_or_three_modes_combine_freely():
+    levels = [level(0, 90), level(-200, 0, 1, -201), level(-150, 5, 160), level(9, 400)]
+    above = check([plain(60), *levels], [0, 45, -100, 80, 200], df=3)
+    assert ((above > 0.02) & (above < 0.98)).all()
+
+
+def test_on_the_sparse_route():
+    rng = np.random.default_rng(0)
+    levels = [level(*rng.standard_normal(6)) for _ in range(620)]
+    contested = [level(0, 90), level(-200, 1), level(400, 401, 0, 1)]
+    above = check([*contested, *levels], [45, -100, 200] + [2] * 620, sigma=1, df=4)
+    assert ((above > 0.2) & (above < 0.8))[:3].all()
+
+
+@pytest.mark.parametrize("n_far", [1, 6])
+def test_far_rows_that_would_flatten_a_clear_slope(n_far):
+    x, y = plain(80, slope=5)
+    x[:n_far] = 1000 if n_far == 1 else 30
+    assert check([(x, y)], [2.5]) > 0.999
+
+
+def test_modes_of_unequal_widths_and_sigmas():
+    x, y = plain(30, slope=2.1)
+    x[0] = 300
+    assert 0.1 < check([(x, y)], [0.5]) < 0.9
