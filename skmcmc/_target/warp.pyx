@@ -153,8 +153,10 @@ cdef class Warp:
                 &self.curves[j, 0, 0], x[d + j], curved + n + j, curved + 2 * n + j
             )
             total += curved[n + j]
-        for j in range(self.size):
-            out[j] = self.centres[j] + (self.scales[j] * x[j] if j < d else 0)
+        for j in range(d):
+            out[j] = self.centres[j] + self.scales[j] * x[j]
+        for j in range(d, self.size):
+            out[j] = self.centres[j]
         for j in range(self.size if n else 0):
             out[j] += dot(&self.mixes[j, 0], curved, n)
         if self.n_switches:

@@ -1,5 +1,6 @@
 """Split Hamiltonian Monte Carlo."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,9 @@ MAX_STEPS = 1024
 MANY_DIMENSIONS = 300
 BURN_IN_STEPS = (32, 128, 384)
 LEAST_ACCEPTANCE = 0.3
-SMOOTH = 0.98  # the share of finely stepped trajectories that is accepted with no walls
+# The share of finely stepped trajectories that is accepted if the start needs no burn-in,
+# and after one, if no wall is steep.
+SETTLED, SMOOTH = 0.98, 0.8
 
 
 class HMC(Sampler):
@@ -84,17 +87,28 @@ def burn_in(ensemble: Ensemble[HMCChains]) -> bool:
     """In many dimensions a start may be behind many walls at once. Long steps would
     only bounce among them, and look well accepted; short ones let it roll out.
 
-    Returns whether there were any.
+    Returns whether any is steep.
     """
     if ensemble.target.n_dimensions <= MANY_DIMENSIONS:
         return False
-    for n_steps in BURN_IN_STEPS:
-        ensemble.set("n_steps", n_steps)
-        if ensemble.warm_up(3) > SMOOTH and n_steps == BURN_IN_STEPS[0]:
-            return False
-        if ensemble.warm_up(9) >= LEAST_ACCEPTANCE:
-            break
+    if climb(ensemble, BURN_IN_STEPS[:1], 3, SETTLED):
+        return False
+    if climb(ensemble, BURN_IN_STEPS[:1], 9, SMOOTH):
+        return False
+    if ensemble.accepted < LEAST_ACCEPTANCE:
+        climb(ensemble, BURN_IN_STEPS[1:], 12, LEAST_ACCEPTANCE)
     return True
+
+
+def climb(
+    ensemble: Ensemble[HMCChains], ladder: Sequence[int], n_trials: int, share: float
+) -> bool:
+    """Try each number of steps, until this share of trajectories is accepted."""
+    for n_steps in ladder:
+        ensemble.set("n_steps", n_steps)
+        if ensemble.warm_up(n_trials) >= share:
+            return True
+    return False
 
 
 def _trial(ensemble: Ensemble[HMCChains], n_steps: int) -> float:
@@ -108,6 +122,8 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     # Through a warp, independent proposals stick for longer, and the few guided ones
     # read every row; so a short trajectory pays sooner.
     power, guided, most = (5, 0.5, 0.95) if ensemble.target.warped else (4, 0, 0.85)
+    # The least of many ESSs suffers more from rejections than a typical one does.
+    penalty = 2.5 + (ensemble.target.n_dimensions > MANY_DIMENSIONS)
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
         cost = fixed + (n_steps or guided) * step
@@ -115,7 +131,7 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
             break
         # Rejections fall on the tails, and most of all when no force guides them.
         accepted = _trial(ensemble, n_steps)
-        rate = accepted ** (2.5 if n_steps else power) / cost
+        rate = accepted ** (penalty if n_steps else power) / cost
         if rate >= best_rate:
             best, best_rate, best_accepted = n_steps, rate, accepted
     ensemble.accepted = best_accepted

@@ -16,12 +16,12 @@ from .._target.warp import Warp
 from .._workers import Workers
 from ._base import Generators
 from ._ensemble import Ensemble
-from ._hmc import LEAST_ACCEPTANCE, MANY_DIMENSIONS, burn_in
+from ._hmc import LEAST_ACCEPTANCE, MANY_DIMENSIONS, burn_in, climb
 from ._hmc_chains import HMCChains
 
 EFFORTS = (1, 8, 64, np.inf)
 MAX_ROUNDS = 4
-N_STEPS = (6, 24, 96, 256)
+N_STEPS, SMOOTH_STEPS = (6, 24, 96, 256), (6, 12, 24, 48)
 N_DRAWS = 160
 NEARLY_GAUSSIAN = 0.8  # the share of the cheapest proposals that it accepts
 # Errors smaller than these cost little, and could be the run's own noise.
@@ -75,14 +75,11 @@ def _correct(
         ensemble = Ensemble(HMCChains, target, generators, workers, lockstep=True)
         if round_ == 0:
             has_walls = burn_in(ensemble)
-        for n_steps in N_STEPS[has_walls:]:
-            ensemble.set("n_steps", n_steps)
-            if ensemble.warm_up(8) >= LEAST_ACCEPTANCE:
-                break
-        else:
+        is_smooth = is_large and not has_walls
+        ladder = SMOOTH_STEPS if is_smooth else N_STEPS[has_walls:]
+        if not climb(ensemble, ladder, 8, LEAST_ACCEPTANCE * (1 + is_smooth)):
             return
         draws = ensemble.run(N_DRAWS // len(generators) + 1)
-        is_smooth = is_large and not has_walls
         errors = _small_errors(target, draws) if is_smooth else _errors(draws)
         if errors:
             target = move(*errors)
