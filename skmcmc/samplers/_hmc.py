@@ -18,6 +18,7 @@ from ._hmc_chains import HMCChains
 LADDER = (0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384)
 TRIAL_TRANSITIONS = 80
 MAX_STEPS = 1024
+QUEUED_COST = 0.5  # of a proposal that shares its pass, over that of one alone
 MANY_DIMENSIONS = 300
 BURN_IN_STEPS = (32, 128, 384)
 LEAST_ACCEPTANCE = 0.3
@@ -127,6 +128,8 @@ def _tune(ensemble: Ensemble[HMCChains], guess: int) -> int:
     best, best_rate, best_accepted = guess, 0.0, 0.0
     for n_steps in LADDER[max(int(np.searchsorted(LADDER, guess)) - 1, 0) :]:
         cost = fixed + (n_steps or guided) * step
+        if not n_steps and ensemble.groups[0].has_queue:
+            cost = QUEUED_COST * fixed
         if most / cost < best_rate or (n_steps > 2 * best + 2 and best_accepted > 0.7):
             break
         # Rejections fall on the tails, and most of all when no force guides them.

@@ -2,3 +2,4 @@ from ._metropolis import MetropolisChains
 
 class HMCChains(MetropolisChains):
     n_steps: int
+    has_queue: bool

@@ -17,6 +17,10 @@ cdef double JITTER = 0.1
 cdef double SHORT_SHARE = 0.02
 # Independent proposals alone would stick there, so every few draws one is guided.
 cdef Py_ssize_t GUIDED_EVERY = 6, GUIDED_STEPS = 3
+# Rows with this many entries outgrow the cache, and a pass waits for memory. So each
+# chain's independent proposals share one, and few are guided.
+MANY_ENTRIES = 2e6
+cdef Py_ssize_t N_QUEUED = 16, QUEUED_RUN = 48
 
 
 cdef class HMCChains(MetropolisChains):
@@ -24,7 +28,11 @@ cdef class HMCChains(MetropolisChains):
     is that turn alone."""
 
     cdef public Py_ssize_t n_steps
-    cdef Py_ssize_t n_proposed
+    cdef readonly bint has_queue
+    cdef Py_ssize_t n_proposed, n_queued
+    cdef double* queue
+    cdef double* queued_potential
+    cdef double* queue_work
     cdef double* velocity
     cdef double* force
     cdef double* time
@@ -36,6 +44,43 @@ cdef class HMCChains(MetropolisChains):
         self.force = self.allocate(self.n_chains * self.d)
         self.time = self.allocate(self.n_chains)
         self.half = <Drift*>self.allocate(self.n_chains * sizeof(Drift))
+        self.has_queue = (
+            target.whitened and target.light is None
+            and target.n_exact_rows * target.row_length > MANY_ENTRIES
+            and target.n_exact_rows > 100 * self.d
+        )
+        if self.has_queue:
+            self.queue = self.allocate(N_QUEUED * self.n_chains * self.d)
+            self.queued_potential = self.allocate(N_QUEUED * self.n_chains)
+            self.queue_work = self.allocate(target.work_size(N_QUEUED * self.n_chains))
+
+    cdef void transition(self) noexcept nogil:
+        self.n_proposed += 1
+        if self.has_queue and not self.n_steps and self.n_proposed % QUEUED_RUN:
+            self.take_queued()
+        else:
+            MetropolisChains.transition(self)
+
+    cdef void take_queued(self) noexcept nogil:
+        """Propose draws from N(0, I), whose potentials can be found ahead of time."""
+        cdef Py_ssize_t d = self.d, n_chains = self.n_chains, i, k
+        cdef double* x
+        cdef double* new
+        if not self.n_queued:
+            self.n_queued = N_QUEUED
+            for i in range(N_QUEUED * n_chains):
+                random_standard_normal_fill(self.rng[i % n_chains], d, self.queue + i * d)
+            self.target.potential(
+                self.queue, N_QUEUED * n_chains, self.queue_work, self.queued_potential
+            )
+        self.n_queued -= 1
+        i = self.n_queued * n_chains
+        memcpy(self.proposal, self.queue + i * d, n_chains * d * sizeof(double))
+        for k in range(n_chains):
+            x, new = self.x + k * d, self.proposal + k * d
+            self.log_ratio[k] = (dot(new, new, d) - dot(x, x, d)) / 2
+            self.count[k].n_proposals += 1
+            self.decide(k, self.queued_potential[i + k])
 
     cdef void propose(self) noexcept nogil:
         cdef Py_ssize_t d = self.d, n_chains = self.n_chains, n_steps = self.n_steps
@@ -44,7 +89,6 @@ cdef class HMCChains(MetropolisChains):
         cdef double* x = self.proposal
         cdef double* v = self.velocity
         cdef double u
-        self.n_proposed += 1
         if n_steps == 0 and self.n_proposed % GUIDED_EVERY == 0:
             n_steps = GUIDED_STEPS
         memcpy(x, self.x, n_chains * d * sizeof(double))
