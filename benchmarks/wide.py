@@ -128,8 +128,8 @@ def basehock():
 
 
 def growth():
-    header("shape", "non-zeros", "fit, s", "peak memory, MB", "least ESS")
-    for n, p in [(10_000, 1000), (100_000, 10_000)]:
+    header("shape", "non-zeros", "fit, s", "peak memory, MB", "least ESS", "steps")
+    for n, p in [(10_000, 1000), (100_000, 1000), (100_000, 10_000)]:
         rng = np.random.default_rng(0)
         parts = rng.standard_normal(50 * n), rng.integers(p, size=50 * n)
         X = sparse.csr_array((*parts, 50 * np.arange(n + 1)), (n, p))
@@ -141,7 +141,7 @@ def growth():
         tracemalloc.stop()
         ess = min(report.ess_bulk.min(), report.ess_tail.min())
         cells = f"{X.nnz:,}", f"{seconds:.1f}", f"{peak / 1e6:,.0f}", f"{ess:,.0f}"
-        row(f"{n:,} × {p:,}", *cells)
+        row(f"{n:,} × {p:,}", *cells, str(model.sampler_.n_steps))
 
 
 if __name__ == "__main__":

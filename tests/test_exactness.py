@@ -109,6 +109,18 @@ def test_full_data(problem, sampler):
     assert error(problem, draws_of(model)) < LIMIT
 
 
+def test_proposals_that_share_a_pass(monkeypatch):
+    def draws(n_jobs):
+        settings = {"sampler": HMC(n_steps=0), "subsample": False, "n_jobs": n_jobs}
+        model = run(rare_events, **settings)
+        assert model.diagnostics_.n_gradients < model.diagnostics_.n_proposals / 10
+        return draws_of(model)
+
+    monkeypatch.setattr("skmcmc.samplers._hmc_chains.MANY_ENTRIES", 0)
+    assert error(rare_events, alone := draws(1)) < LIMIT
+    assert np.array_equal(alone, draws(3))
+
+
 @pytest.mark.parametrize("problem", [one_coefficient, rare_events, weighted])
 @pytest.mark.parametrize("sampler", SETTINGS, ids=str)
 @pytest.mark.parametrize("heavy_share", [0, 0.3], ids=["light", "mixed"])

@@ -24,7 +24,7 @@ def on_generated_data(test):
     """Run test(case, X, y, rng), on a few shapes. One column is a rare indicator."""
 
     def run(case):
-        for seed, (n, d) in enumerate([(20, 3), (40, 6), (150, 2)]):
+        for seed, (n, d) in enumerate([(20, 3), (40, 6), (150, 2), (9, 2)]):
             X, y = case.simulate(n, d, seed)
             X[:, -1] = np.arange(n) % 7 == 0
             test(case, X, y, np.random.default_rng(seed))

@@ -1,12 +1,6 @@
-"""The point that everything is expanded about, for any likelihood and prior.
+"""The point that the dense route expands everything about, for any prior."""
 
-Newton's method needs a Gaussian prior and fixed hyperparameters. So the mode, the
-prior's stand-in and the hyperparameters are improved in turn. None of this affects
-the distribution of the draws.
-"""
-
-from dataclasses import replace
-from typing import Self, cast
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,24 +22,37 @@ from .warp import Warp
 MAX_STAND_INS = 4
 
 
+@dataclass
 class DenseBasin(Basin):
-    def __init__(
-        self,
-        design: Design | Blocks,
-        prior: Prior,
-        starts: list[np.ndarray],
-        far_rows: bool,
-        workers: Workers,
-    ) -> None:
-        self.far_rows, self.workers = far_rows, workers
-        found = _find_anchor(design, prior, starts, far_rows, workers)
-        self.approximation, self.design = found, found.design
-        self.prior, self.anchor, self.basis = found.prior, found.anchor, found.basis
-        self.warp = cast(Warp, found.warp)
+    far_rows: bool
 
-    def refit(self, step: np.ndarray, hypers: np.ndarray) -> Self:
-        prior, start = self.prior.held_at(hypers), self.anchor + step @ self.basis
-        return type(self)(self.design, prior, [start], self.far_rows, self.workers)
+    def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
+        extra = prior.hypers["at"][: self.design.likelihood.n_extras]
+        self.design = self.design.replace(extra=extra)
+        mode = _conditional_mode(
+            self.design, prior, starts, self.far_rows, self.workers
+        )
+        self.approximation = found = at_mode(mode, _axes(mode))
+        self.prior, self.anchor, self.basis = found.prior, found.anchor, found.basis
+        self.log_volume = np.log(np.abs(mode.whitener.diagonal())).sum()
+
+    def _smooth(self) -> tuple[Target, Warp]:
+        # A learned scale needs only the quadratic, and so no rows.
+        design, own = self.design, self.approximation
+        rows = own.guide if design.likelihood.n_extras else design.without_rows()
+        smooth = replace(own, prior=self.prior.stand_in(), guide=rows)
+        smooth.warp = warp = _warp(smooth)
+        return assemble(smooth, rows, None, True, self.workers), warp
+
+    def _resume(self, values: np.ndarray) -> np.ndarray:
+        return self.point(values)
+
+    def _make_warp(self) -> None:
+        if self.prior.needs_warp:
+            self.warp = self.approximation.warp = _warp(self.approximation)
+
+    def point(self, step: np.ndarray) -> np.ndarray:
+        return self.anchor + step @ self.basis
 
     def locate(self, point: np.ndarray) -> np.ndarray:
         return np.linalg.solve(self.basis.T, point - self.anchor)
@@ -59,38 +66,6 @@ class DenseBasin(Basin):
 
     def target(self) -> Target:
         return assemble(self.approximation, self.design, None, False, self.workers)
-
-
-def _find_anchor(
-    design: Design | Blocks,
-    prior: Prior,
-    starts: list[np.ndarray],
-    far_rows: bool,
-    workers: Workers,
-) -> Approximation:
-    """The Gaussian at the mode, with its warp if it needs one."""
-    prior, n_extras = prior.first_guess(), design.likelihood.n_extras
-    for _ in range(hypers.MAX_ROUNDS):
-        design = design.replace(extra=prior.hypers["at"][:n_extras])
-        mode = _conditional_mode(design, prior, starts, far_rows, workers)
-        approximation, prior = at_mode(mode, _axes(mode)), mode.objective.prior
-        if not len(prior.hypers):
-            break
-        # A learned scale needs only the quadratic, and so no rows.
-        rows = approximation.guide if n_extras else design.without_rows()
-        smooth = replace(approximation, prior=prior.stand_in(), guide=rows)
-        smooth.warp = search = _warp(smooth)
-        target = assemble(smooth, rows, None, True, workers)
-        if not (found := hypers.search(target, search)):
-            break
-        x, values = found
-        prior, starts = prior.held_at(values), [mode.point + x @ approximation.basis]
-
-    if prior.needs_warp:
-        approximation.warp = warp = _warp(approximation)
-        if len(prior.hypers):
-            hypers.shape(warp, target, search)
-    return approximation
 
 
 def _conditional_mode(

@@ -1,42 +1,91 @@
-"""One mode of the robust model, and the starts from which others may be found."""
+"""One mode of a posterior, and the warp about it, on any route.
+
+Newton's method needs a Gaussian prior and fixed hyperparameters. So the mode and the
+hyperparameters are improved in turn. None of this affects the draws' distribution.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
+from .._workers import Workers
+from . import hypers
 from .prior import Prior
 from .target import Target
 from .warp import Warp
 
-N_PROBES = 16
-IGNORED = 0.1  # an outlier's weight, over that of a row with no error
-# The variance of a row's predictor, over that of its error, below which too many other
-# rows hold it; and the share of that variance which marks one of a few that do.
-LOOSE, HOLDS = 0.08, 0.1
-HOPELESS = 30  # a rise in the potential
-TRUSTED = 0.75  # the share of the rows, those of least leverage, in a resistant start
-N_REWEIGHTINGS = 4
+MAX_ROUNDS = 40
 
 
+@dataclass
 class Basin(ABC):
-    """A route's approximation at one mode. A step is a move from there, in coordinates
-    where the coefficients are nearly N(0, I)."""
+    """The mode that is found from the best of `starts`, with `prior` held there.
+
+    A step is a move from the `anchor`, in coordinates where the coefficients are nearly
+    N(0, I); `log_volume` is that of a unit cube of them.
+    """
 
     design: Any
     prior: Prior
-    anchor: np.ndarray
-    warp: Warp
+    starts: list[np.ndarray]
+    workers: Workers
+    anchor: np.ndarray = field(init=False)
+    log_volume: float = field(init=False)
+    warp: Warp = field(init=False)
+
+    def __post_init__(self) -> None:
+        prior, starts = self.prior.first_guess(), self.starts
+        for _ in range(MAX_ROUNDS):
+            self._expand(prior, starts)
+            if not len(prior.hypers):
+                break
+            smooth, search = self._smooth()
+            if not (found := hypers.search(smooth, search)):
+                break
+            starts, prior = [self._resume(found[0])], self.prior.held_at(found[1])
+        self._make_warp()
+        if len(prior.hypers):
+            hypers.shape(self.warp, smooth, search)
+
+    def refit(self, step: np.ndarray, values: np.ndarray) -> Self:
+        """The mode that is found from a step, with these hyperparameters."""
+        prior = self.prior.held_at(values)
+        return replace(self, prior=prior, starts=[self.point(step)])
+
+    @cached_property
+    def log_mass(self) -> float:
+        """Laplace's estimate, up to a constant, while the warp has no switches."""
+        mix = self.warp.mix[self.warp.d :]
+        (potential,) = self.target().evaluate(np.zeros((1, len(self.warp.mix))), False)
+        found = self.log_volume + np.linalg.slogdet(mix)[1] - potential
+        return float(np.nan_to_num(found, nan=-np.inf))
 
     @abstractmethod
-    def refit(self, step: np.ndarray, hypers: np.ndarray) -> Self:
-        """The mode that a search finds from there."""
+    def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
+        """Find the mode at the prior's hyperparameters, and keep both."""
+
+    @abstractmethod
+    def _smooth(self) -> tuple[Target, Warp]:
+        """A target under the prior's stand-in, and the warp that it is seen through."""
+
+    @abstractmethod
+    def _resume(self, values: np.ndarray) -> np.ndarray:
+        """The coefficients, from what that warp gives for them."""
+
+    @abstractmethod
+    def _make_warp(self) -> None:
+        """Set `warp`, if the route needs one."""
+
+    @abstractmethod
+    def point(self, step: np.ndarray) -> np.ndarray:
+        """The coefficients after a step."""
 
     @abstractmethod
     def locate(self, point: np.ndarray) -> np.ndarray:
-        """The step to these coefficients."""
+        """The inverse of `point`."""
 
     @abstractmethod
     def linearise(self) -> tuple[np.ndarray, Any, Any]:
@@ -46,78 +95,3 @@ class Basin(ABC):
     @abstractmethod
     def target(self) -> Target:
         """The exact density, through the warp as it now is."""
-
-
-class LeastSquares:
-    """A basin's rows, to be fitted again with other weights."""
-
-    def __init__(self, basin: Basin) -> None:
-        design, self.hypers = basin.design, basin.prior.hypers["at"]
-        self.eta, self.rows, self.root = basin.linearise()
-        self.likelihood, self.y, self.d = design.likelihood, design.y, len(basin.anchor)
-        self.count = np.ones(len(self.y)) if design.weight is None else design.weight
-        root, location = basin.prior.gaussian()
-        self.offset = root @ basin.anchor - location
-        self.potential, self.weight = self.expand(np.zeros(self.d), self.hypers)
-        *_, full = self.likelihood.expand(0, np.zeros(1), self.hypers.copy())
-        self.full = full.item()  # the weight of a row with no error
-
-    def expand(self, step: np.ndarray, hypers: np.ndarray) -> tuple[float, np.ndarray]:
-        """The potential after a step, and each row's weight there."""
-        eta, prior = self.eta + self.rows @ step, self.offset + self.root @ step
-        loss, _, (weight,) = self.likelihood.expand(eta, self.y, hypers.copy())
-        return loss @ self.count + prior @ prior / 2, weight
-
-    def times(self, weight: np.ndarray, step: np.ndarray) -> np.ndarray:
-        """The Hessian's product."""
-        data = self.rows.T @ (weight * self.count * (self.rows @ step))
-        return data + self.root.T @ (self.root @ step)
-
-    def solve(self, weight: np.ndarray, right: np.ndarray) -> np.ndarray:
-        if isinstance(self.rows, np.ndarray):
-            data = (self.rows.T * (weight * self.count)) @ self.rows
-            ridge = 1e-14 * (1 + data.trace()) * np.eye(self.d)
-            return np.linalg.solve(data + self.root.T @ self.root + ridge, right)
-        shape = self.d, self.d
-        hessian = LinearOperator(shape, lambda v: self.times(weight, v), dtype=float)
-        return cg(hessian, right, rtol=1e-9, atol=1e-4, maxiter=100)[0]
-
-    def fit(self, weight: np.ndarray) -> np.ndarray:
-        pull = self.rows.T @ (weight * self.count * (self.y - self.eta))
-        return self.solve(weight, pull - self.root.T @ self.offset)
-
-    def starts(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Steps and hyperparameters that may lie in other basins."""
-        probes = np.random.default_rng(0).standard_normal((self.d, N_PROBES))
-        variance = np.square(self.rows @ probes).mean(axis=1)
-        is_ignored = self.weight < IGNORED * self.full
-        for row in np.flatnonzero(is_ignored & (variance * self.full > LOOSE)):
-            if (step := self._heeding(row)) is not None:
-                yield step, self.hypers
-        step, sigma = self._resistant(variance)
-        if step @ step > 2 * self.d + 16 or sigma < self.hypers[0] / 2:
-            yield step, np.r_[sigma, 2, self.hypers[2:]]
-
-    def _heeding(self, row: int) -> np.ndarray | None:
-        """The fit to an outlier, in place of the few rows that say otherwise."""
-        own = self.rows.T @ (np.arange(len(self.y)) == row)
-        moves = self.rows @ self.solve(self.weight, own)
-        holds = self.weight * self.count * moves**2 > HOLDS * moves[row]
-        weight = np.where(holds, 0, self.weight)
-        weight[row] = self.full
-        step = self.fit(weight)
-        rise = self.expand(step, self.hypers)[0] - self.potential
-        return step if rise < HOPELESS else None
-
-    def _resistant(self, variance: np.ndarray) -> tuple[np.ndarray, float]:
-        """A fit and a sigma that a crowd of outliers, far out or not, sways little."""
-        weight = self.full * (variance <= self._quantile(variance, TRUSTED))
-        for _ in range(N_REWEIGHTINGS):
-            step = self.fit(weight)
-            errors = np.abs(self.y - self.eta - self.rows @ step)
-            size = max(self._quantile(errors, 0.5), 1e-3 * self.hypers[0])
-            weight = 1 / (size**2 + errors**2)
-        return step, 1.5 * size
-
-    def _quantile(self, values: np.ndarray, level: float) -> float:
-        return np.quantile(values, level, weights=self.count, method="inverted_cdf")

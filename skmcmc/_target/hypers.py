@@ -9,7 +9,6 @@ from scipy.special import ndtr
 from .target import Target
 from .warp import KNOTS, Warp
 
-MAX_ROUNDS = 40
 # A round that moves the hyperparameters, and the coefficients in sds, less than this.
 SETTLED = 0.15, 1.0
 MAX_STEPS = 30

@@ -7,13 +7,14 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, softmax
 
-from .basin import Basin, LeastSquares
+from .basin import Basin
+from .starts import LeastSquares
 from .switch import Switches
 
-MAX_ROUNDS = 4
+MAX_ROUNDS = 5
 APART = 4  # in sds
 OVERLAP = 0.3  # the share of the way to one mode that makes another its alternative
-NEGLIGIBLE, DOMINANT = -9, 4  # log odds against the anchor's mode
+NEGLIGIBLE, BETTER = -9, 1  # log odds against the anchor's mode
 LEAST_CHANCE = 0.005
 
 Own = TypeVar("Own", bound=Basin)
@@ -21,19 +22,20 @@ Own = TypeVar("Own", bound=Basin)
 
 @dataclass
 class Rival:
-    """A mode, as an affine map from the anchor's: z + step * (1 + shear @ z), with a
-    `shift` to the hyperparameters on the real line.
+    """A mode at `place`, and an affine map to it from the anchor's: a `shift` to the
+    hyperparameters on the real line, then z + step * (length + shear @ z).
 
     `before` and `after` measure the way along the step, in the sds of the anchor's mode
     and of this one. Their log odds from sigma are tilt * (log sigma - middle).
     """
 
-    hypers: np.ndarray
+    shift: np.ndarray
+    place: np.ndarray
     step: np.ndarray
     shear: np.ndarray
     before: np.ndarray
     after: np.ndarray
-    shift: np.ndarray
+    length: float = 0
     tilt: float = 0
     middle: float = 0
     log_odds: float = 0
@@ -43,52 +45,61 @@ def explore(basin: Own) -> Own:
     """The best basin found, with switches in its warp for any others that matter."""
     left: list[Own] = []
     while True:
-        squares = LeastSquares(basin)
-        limits = basin.prior.hypers["lower"], basin.prior.hypers["upper"]
+        squares, hypers = LeastSquares(basin), basin.prior.hypers
+        found = [
+            basin.refit(step, values.clip(hypers["lower"], hypers["upper"]))
+            for step, values in squares.starts()
+        ]
         rivals: list[Rival] = []
-        for step, hypers in squares.starts():
-            _add(rivals, basin, basin.refit(step, hypers.clip(*limits)), squares)
-        for other in left:
-            _add(rivals, basin, other, squares)
-        if not rivals:
+        found = [other for other in found + left if _add(rivals, basin, other, squares)]
+        if not found:
             return basin
         groups = _weighed(basin, _grouped(rivals))
         best = [max(group, key=lambda rival: rival.log_odds) for group in groups]
-        top = max(best, key=lambda rival: rival.log_odds)
-        if top.log_odds < DOMINANT or len(left) == MAX_ROUNDS:
+        if len(gains := [rival.place for rival in best if rival.log_odds > BETTER]) > 1:
+            found += [basin.refit(np.sum(gains, axis=0), hypers["at"])]
+        top = max(found, key=lambda other: other.log_mass)
+        if top.log_mass < basin.log_mass + BETTER or len(left) == MAX_ROUNDS:
             break
-        left.append(basin)
-        basin = basin.refit(np.sum([rival.step for rival in best], axis=0), top.hypers)
+        left, basin = [*left, basin], top
 
     groups = [[own for own in group if own.log_odds > NEGLIGIBLE] for group in groups]
-    groups = [group for group in groups if len(group) > 1]
-    chances = [softmax([rival.log_odds for rival in group]) for group in groups]
-    chances = [(own + LEAST_CHANCE) / (own + LEAST_CHANCE).sum() for own in chances]
-    basin.warp.set_switches(Switches(groups, chances) if groups else None)
+    if groups := [group for group in groups if len(group) > 1]:
+        chances = [softmax([rival.log_odds for rival in group]) for group in groups]
+        chances = [(own + LEAST_CHANCE) / (own + LEAST_CHANCE).sum() for own in chances]
+        basin.warp.set_switches(Switches(groups, chances))
     return basin
 
 
-def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -> None:
-    """Keep what is new in the other mode: it may combine some that are known."""
-    step, hypers = own.locate(other.anchor), other.prior.hypers["at"]
-    d, sigma = len(step), squares.hypers[0]
-    weight = squares.expand(step, hypers)[1] * (hypers[0] / sigma) ** 2
-    shift = other.warp.centre[d:] - own.warp.centre[d:]
-    rise = np.log(hypers[0] / sigma)
+def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -> bool:
+    """Keep what is new in the other mode, which may combine some that are known, and
+    say whether anything was."""
+    place, hypers = own.locate(other.anchor), other.prior.hypers["at"]
+    d, sigma, warp = len(place), squares.hypers[0], own.warp
+    weight = squares.expand(place, hypers)[1] * (hypers[0] / sigma) ** 2
+    shift, rise = other.warp.centre[d:] - warp.centre[d:], np.log(hypers[0] / sigma)
     for known in rivals:
-        if abs(known.after @ (step - known.step)) < APART:
-            step, shift = step - known.step, shift - known.shift
-            rise -= np.log(known.hypers[0] / sigma)
+        # It must be near in the sds of both: a narrow mode may lie within a wide one.
+        if abs(known.after @ (gap := place - known.place)) > APART:
+            continue
+        normal = squares.times(weight, known.step) * (sigma / hypers[0]) ** 2
+        if (normal @ gap) ** 2 < APART**2 * (normal @ known.step):
+            place, shift = gap, shift - known.shift
+            rise -= 2 * (known.middle - np.log(sigma))
 
-    # The warp already scales the coefficients by sigma, so both are at the anchor's.
+    # The warp already moves and scales the coefficients with sigma.
+    start = warp.following(shift) - warp.following(0 * shift)
+    step = place - start
     before, after = (squares.times(each, step) for each in (squares.weight, weight))
-    lengths = np.sqrt([before @ step, after @ step])
-    sd, shrink = np.linalg.norm(own.warp.mix[d]), np.exp(-rise)
-    if lengths.all() and max(*lengths * [1, shrink], abs(rise) / sd) > APART:
-        before, after = before / lengths[0], after / lengths[1]
-        shear = (before - after) / lengths[1]
-        by_sigma = rise / sd**2, np.log(sigma) + rise / 2
-        rivals += [Rival(hypers, step, shear, before, after * shrink, shift, *by_sigma)]
+    sizes = np.sqrt(np.abs([before @ step, after @ step]))
+    sd, shrink = np.linalg.norm(warp.mix[d]), np.exp(-rise)
+    if not (sizes.all() and max(*sizes * [1, shrink], abs(rise) / sd) > APART):
+        return False
+    before, after = before / sizes[0], after / sizes[1]
+    shear = (before - after) / sizes[1]
+    numbers = 1 - shear @ start, rise / sd**2, np.log(sigma) + rise / 2
+    rivals += [Rival(shift, place, step, shear, before, after * shrink, *numbers)]
+    return True
 
 
 def _grouped(rivals: list[Rival]) -> list[list[Rival]]:
@@ -97,7 +108,7 @@ def _grouped(rivals: list[Rival]) -> list[list[Rival]]:
     linked = np.abs(along) > OVERLAP * along.diagonal()[:, None]
     n_groups, labels = connected_components(linked, directed=False)
     first, zero = rivals[0], np.zeros(len(rivals[0].step))
-    anchor = Rival(first.hypers, zero, zero, zero, zero, 0 * first.shift)
+    anchor = Rival(0 * first.shift, zero, zero, zero, zero, zero)
     return [
         [anchor, *(rivals[k] for k in np.flatnonzero(labels == label))]
         for label in range(n_groups)
@@ -115,4 +126,5 @@ def _weighed(basin: Basin, groups: list[list[Rival]]) -> list[list[Rival]]:
         potential = target.evaluate(points, False) - places**2 / 2
         odds = np.nan_to_num(potential[0] - potential, nan=-np.inf)
         weighed += [[replace(r, log_odds=v) for r, v in zip(group, odds, strict=True)]]
+    basin.warp.set_switches(None)
     return weighed

@@ -1,7 +1,7 @@
 # One choice of a switch. It holds up to `edge`; `gain` is the log of its stretch over
-# its chance. The rest are for its claim on a point.
+# its chance. The last three are for its claim on a point.
 cdef struct Option:
-    double edge, gain, bias, centre, tilt
+    double edge, gain, length, bias, centre, tilt
 
 
 cdef class Switches:

@@ -1,8 +1,8 @@
 """The step of a Warp that carries the Gaussian from one mode to others.
 
 A switch is one more N(0, 1) coordinate, whose range is cut into a piece for each of its
-modes. Those share every point's density by their claims on it, so none is counted twice.
-docs/methods.md has the formulas.
+modes. Those share every point's density by their claims on it, so none is counted
+twice. docs/methods.md has the formulas.
 """
 
 cimport numpy as cnp
@@ -29,13 +29,13 @@ cdef class Switches:
         ).copy()
         self.shifts = np.array([each.shift for each in rivals])
         edges = np.concatenate([ndtri(own.cumsum()) for own in chances])
-        self.table = np.empty((len(rivals), 5))
+        self.table = np.empty((len(rivals), 6))
         for row, edge, chance, each in zip(
             self.table, edges, np.concatenate(chances), rivals
         ):
-            gain = np.log1p(each.shear @ each.step) - np.log(chance)
+            gain = np.log(abs(1 + each.shear @ each.step) / chance)
             bias = -gain - each.tilt * each.middle
-            row[:] = edge, gain, bias, each.after @ each.step, each.tilt
+            row[:] = edge, gain, each.length, bias, each.after @ each.place, each.tilt
         self.options = <Option*>cnp.PyArray_DATA(self.table)
 
     cdef void choose(self, const double* y, double* hypers,
@@ -52,11 +52,12 @@ cdef class Switches:
     cdef double forward(self, double* z, const double* state) noexcept nogil:
         """Move the coefficients, which sigma follows, and return the log of what the
         density is multiplied by."""
-        cdef double total = 0, claims, claim
+        cdef double total = 0, length, claims, claim
         cdef Py_ssize_t d = self.d, i, k
         for i in range(self.n_switches):
             k = <Py_ssize_t>state[2 * i]
-            add_scaled(z, &self.steps[k, 0], d, 1 + dot(&self.shears[k, 0], z, d))
+            length = self.options[k].length + dot(&self.shears[k, 0], z, d)
+            add_scaled(z, &self.steps[k, 0], d, length)
             total += self.options[k].gain - state[2 * i + 1] ** 2 / 2
         for i in range(self.n_switches):
             claims = -INFINITY

@@ -113,7 +113,8 @@ cdef class Warp:
     def set_switches(self, Switches switches):
         """Targets that were made with this warp must then be made again."""
         self.state_size -= 2 * self.n_switches
-        self.switches, self.n_switches = switches, switches.n_switches if switches else 0
+        self.switches = switches
+        self.n_switches = switches.n_switches if switches else 0
         self.state_size += 2 * self.n_switches
 
     def move(self, mean, sd):
@@ -129,6 +130,15 @@ cdef class Warp:
                 i, along_curve(&self.curves[i, 0, 0], mean[d + i], &log_slope, &bend),
                 logs + np.log(sd[d + i]),
             )
+
+    def following(self, shift):
+        """Where step 3 puts the centre's coefficients, if its hyperparameters shift."""
+        cdef double[::1] out = self.centre + np.pad(shift, (self.d, 0))
+        cdef double[::1] state = np.empty(self.state_size)
+        cdef Stretch* stretches = <Stretch*>&state[3 * self.size + 2]
+        self.constrain(&out[self.d], stretches)
+        self.rescale(&out[0], stretches, &state[0])
+        return np.asarray(out[:self.d])
 
     def points(self, const double[:, ::1] x):
         """Each row of x in the Regression's coordinates."""

@@ -50,7 +50,9 @@ cdef class Warped(Target):
         cdef double* descent = work + n_chains * d
         cdef double* states = descent + n_chains * d
         for k in range(n_chains):
-            self.warp.forward(x + k * self.n_dimensions, work + k * d, states + k * size)
+            self.warp.forward(
+                x + k * self.n_dimensions, work + k * d, states + k * size
+            )
         self.inner.descend(
             rows, work, n_chains, work + self.own_size(n_chains), descent
         )

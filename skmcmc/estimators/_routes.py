@@ -116,7 +116,7 @@ class Dense(Route):
     def approximate(
         self, design: Design, prior: Prior, starts: list[np.ndarray], far_rows: bool
     ) -> np.ndarray:
-        basin = DenseBasin(design, prior, starts, far_rows, self.workers)
+        basin = DenseBasin(design, prior, starts, self.workers, far_rows)
         start = self.best(basin).approximation
         self.approximation = settle(start, self.plan.generators, self.workers)
         return start.anchor
@@ -205,7 +205,7 @@ class Sparse(Route):
         sizes = list(self.problem.roles.groups.values())
         design = SparseDesign(self.design, self.problem.codes, sizes)
         prior, start = self.units.prior(False), self.null_start(len(self.units.factors))
-        basin = SparseBasin(design, SparseRows(design), prior, start, self.workers)
+        basin = SparseBasin(design, prior, [start], self.workers, SparseRows(design))
         basin = self.best(basin)
         self._target, warp = basin.target(), basin.warp
         generators = self.plan.generators

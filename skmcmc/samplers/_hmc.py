@@ -22,8 +22,8 @@ QUEUED_COST = 0.5  # of a proposal that shares its pass, over that of one alone
 MANY_DIMENSIONS = 300
 BURN_IN_STEPS = (32, 128, 384)
 LEAST_ACCEPTANCE = 0.3
-# The share of finely stepped trajectories that is accepted if the start needs no burn-in,
-# and after one, if no wall is steep.
+# The share of finely stepped trajectories that is accepted if the start needs no
+# burn-in; and after one, if no wall is steep.
 SETTLED, SMOOTH = 0.98, 0.8
 
 

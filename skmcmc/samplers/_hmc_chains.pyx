@@ -47,7 +47,7 @@ cdef class HMCChains(MetropolisChains):
         self.has_queue = (
             target.whitened and target.light is None
             and target.n_exact_rows * target.row_length > MANY_ENTRIES
-            and target.n_exact_rows > 100 * self.d
+            and target.n_exact_rows >= 100 * self.d
         )
         if self.has_queue:
             self.queue = self.allocate(N_QUEUED * self.n_chains * self.d)
@@ -69,7 +69,8 @@ cdef class HMCChains(MetropolisChains):
         if not self.n_queued:
             self.n_queued = N_QUEUED
             for i in range(N_QUEUED * n_chains):
-                random_standard_normal_fill(self.rng[i % n_chains], d, self.queue + i * d)
+                new = self.queue + i * d
+                random_standard_normal_fill(self.rng[i % n_chains], d, new)
             self.target.potential(
                 self.queue, N_QUEUED * n_chains, self.queue_work, self.queued_potential
             )

@@ -1,12 +1,12 @@
 """From a sparse design and its prior to the target that samplers see."""
 
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from ..._workers import Workers
-from .. import hypers
 from ..basin import Basin
 from ..penalty import Kind, Penalty
 from ..prior import FACTOR, Prior
@@ -26,35 +26,31 @@ NEAR = 0.02  # the squared distance left, in sds
 NEAR_ZERO = 100  # in sds; a square about a mean further out loses digits if expanded
 
 
+@dataclass
 class SparseBasin(Basin):
-    def __init__(
-        self,
-        design: SparseDesign,
-        rows: SparseRows,
-        prior: Prior,
-        start: np.ndarray,
-        workers: Workers,
-    ) -> None:
-        self.design, self.rows, self.workers = design, rows, workers
-        border = choose_border(design, design.likelihood.n_predictors)
-        prior = prior.first_guess()
-        for _ in range(hypers.MAX_ROUNDS):
-            self.anchor, hessian = _mode(design, prior, start, workers)
-            self.prior, self.metric = prior, Metric(hessian, self.anchor, prior, border)
-            if not len(prior.hypers):
-                break
-            search = self.metric.warp(stand_in := prior.stand_in())
-            smooth = _target(rows, rows, stand_in, search)
-            if not (found := hypers.search(smooth, search)):
-                break
-            start, prior = found[0], prior.held_at(found[1])
-        self.warp = self.metric.warp(self.prior)
-        if len(prior.hypers):
-            hypers.shape(self.warp, smooth, search)
+    rows: SparseRows
 
-    def refit(self, step: np.ndarray, hypers: np.ndarray) -> Self:
-        prior, start = self.prior.held_at(hypers), self.anchor + self.metric.times(step)
-        return type(self)(self.design, self.rows, prior, start, self.workers)
+    def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
+        self.anchor, hessian = _mode(self.design, prior, starts[0], self.workers)
+        self.metric = Metric(hessian, self.anchor, prior, self.border)
+        self.prior, self.log_volume = prior, self.metric.log_volume
+
+    @cached_property
+    def border(self) -> np.ndarray:
+        return choose_border(self.design, self.design.likelihood.n_predictors)
+
+    def _smooth(self) -> tuple[Target, Warp]:
+        warp = self.metric.warp(stand_in := self.prior.stand_in())
+        return _target(self.rows, self.rows, stand_in, warp), warp
+
+    def _resume(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def _make_warp(self) -> None:
+        self.warp = self.metric.warp(self.prior)
+
+    def point(self, step: np.ndarray) -> np.ndarray:
+        return self.anchor + self.metric.times(step)
 
     def locate(self, point: np.ndarray) -> np.ndarray:
         return self.metric.locate(point)
