@@ -1,9 +1,11 @@
 """From a target to draws: what the user asked for, and when to stop."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch
 
 from ._checks import Seed, check_number, seed_sequence
@@ -83,6 +85,21 @@ class Run:
     diagnostics: Bunch
     worst: Bunch  # the mixing of each parameter, or of what is watched in its place
     paths: list[Path] | None
+    doubt: str = ""  # why they have not converged, if their mixing does not show it
+
+    def warn_unless_converged(self, remedy: str) -> None:
+        """At the line that called the public function that calls this."""
+        report, worst = self.diagnostics, self.worst
+        if report.converged:
+            return
+        ess = np.minimum(worst.ess_bulk, worst.ess_tail)
+        cause = self.doubt or (
+            f"the least ESS is {ess.min():.0f} ({report.parameters[ess.argmin()]!r}) "
+            f"and the largest R-hat {worst.r_hat.max():.3f}. Try more n_draws, "
+            f"{remedy}, or another sampler."
+        )
+        message = f"The chains have not converged: {cause}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
 def collect(

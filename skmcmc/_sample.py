@@ -12,7 +12,6 @@ from ._chains import Plan, Run, collect
 from ._checks import Seed, check_flag, check_number, check_numbers
 from ._target.density import Density
 from ._workers import Workers
-from .posterior.diagnostics import warn_unless_converged
 from .posterior.summary import Summary, summarise
 from .samplers import MRW, NUTS, Path, Sampler
 from .samplers._precondition import precondition as learn_frame
@@ -122,9 +121,7 @@ def sample(
     run = _workers.run(job, n_jobs)
     run.diagnostics.parameters = [f"x{j}" for j in range(density.n_dimensions)]
     del run.diagnostics["rows_touched"]
-    warn_unless_converged(
-        run.diagnostics, run.worst, "a reparametrised density", stacklevel=3
-    )
+    run.warn_unless_converged("a reparametrised density")
     return Result(
         np.ascontiguousarray(run.draws), run.diagnostics, run.sampler, run.paths
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import LIMIT, gap
 from scipy import sparse, special, stats
+from sklearn.exceptions import ConvergenceWarning
 
 from skmcmc import BayesianRobustRegression
 from skmcmc.priors import Exponential, Gamma, Normal
@@ -38,7 +39,7 @@ def check(columns, cuts, sigma=None, df=None, **settings):
     """The mass above each column's cut, which is returned, and the mean of sigma."""
     grid = np.meshgrid([sigma] if sigma else SIGMAS, [df] if df else DFS)
     sigmas, dfs = (values.ravel() for values in grid)
-    found = [integrals(*own, at, sigmas, dfs) for own, at in zip(columns, cuts)]  # noqa: B905
+    found = [integrals(*own, cuts[j], sigmas, dfs) for j, own in enumerate(columns)]
     evidence, above = np.swapaxes(found, 0, 1)
     prior = np.log(sigmas * (dfs - 1) * dfs) - sigmas / 10 - dfs / 10
     mass = special.softmax(evidence.sum(axis=0) + prior)
@@ -100,3 +101,13 @@ def test_modes_of_unequal_widths_and_sigmas():
     x, y = plain(30, slope=2.1)
     x[0] = 300
     assert 0.1 < check([(x, y)], [0.5]) < 0.9
+
+
+def test_a_search_that_is_cut_short_warns(monkeypatch):
+    monkeypatch.setattr("skmcmc._target.rivals.MAX_STARTS", 1)
+    x, y = plain(60)
+    y[:6:2] = 90, -200, 150
+    X = np.column_stack([x, np.arange(60)[:, None] // 2 == np.arange(3)])
+    with pytest.warns(ConvergenceWarning, match="too many modes"):
+        model = BayesianRobustRegression(random_state=0).fit(X, y)
+    assert not model.diagnostics_.converged

@@ -1,6 +1,8 @@
 """The robust model's other modes: the best is anchored at, and the rest switched to."""
 
 from dataclasses import dataclass, replace
+from itertools import chain, islice, starmap
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +13,7 @@ from .basin import Basin
 from .starts import LeastSquares
 from .switch import Switches
 
-MAX_ROUNDS = 5
+MAX_ROUNDS, MAX_STARTS = 8, 200
 APART = 4  # in sds
 OVERLAP = 0.3  # the share of the way to one mode that makes another its alternative
 NEGLIGIBLE, BETTER = -9, 1  # log odds against the anchor's mode
@@ -41,26 +43,27 @@ class Rival:
     log_odds: float = 0
 
 
-def explore(basin: Own) -> Own:
-    """The best basin found, with switches in its warp for any others that matter."""
+def explore(basin: Own) -> tuple[Own, bool]:
+    """The best basin found, with switches in its warp for any others that matter; and
+    whether every start from it was tried."""
     left: list[Own] = []
     while True:
-        squares, hypers = LeastSquares(basin), basin.prior.hypers
-        found = [
-            basin.refit(step, values.clip(hypers["lower"], hypers["upper"]))
-            for step, values in squares.starts()
-        ]
+        squares, top = LeastSquares(basin), basin
+        starts = list(islice(squares.heeding_outliers(), MAX_STARTS + 1))
+        found = starmap(basin.refit, chain(starts, squares.resistant()))
         rivals: list[Rival] = []
-        found = [other for other in found + left if _add(rivals, basin, other, squares)]
-        if not found:
-            return basin
-        groups = _weighed(basin, _grouped(rivals))
-        best = [max(group, key=lambda rival: rival.log_odds) for group in groups]
+        for other in chain(found, left):
+            if _add(rivals, basin, other, squares):
+                top = max(top, other, key=attrgetter("log_mass"))
+        groups = _weighed(basin, _grouped(rivals)) if rivals else []
+        best = [max(group, key=attrgetter("log_odds")) for group in groups]
         if len(gains := [rival.place for rival in best if rival.log_odds > BETTER]) > 1:
-            found += [basin.refit(np.sum(gains, axis=0), hypers["at"])]
-        top = max(found, key=lambda other: other.log_mass)
-        if top.log_mass < basin.log_mass + BETTER or len(left) == MAX_ROUNDS:
+            together = basin.refit(np.sum(gains, axis=0), squares.hypers)
+            top = max(top, together, key=attrgetter("log_mass"))
+        if top is basin or top.log_mass < basin.log_mass + BETTER:
             break
+        if len(left) == MAX_ROUNDS:
+            return top, False
         left, basin = [*left, basin], top
 
     groups = [[own for own in group if own.log_odds > NEGLIGIBLE] for group in groups]
@@ -68,7 +71,7 @@ def explore(basin: Own) -> Own:
         chances = [softmax([rival.log_odds for rival in group]) for group in groups]
         chances = [(own + LEAST_CHANCE) / (own + LEAST_CHANCE).sum() for own in chances]
         basin.warp.set_switches(Switches(groups, chances))
-    return basin
+    return basin, len(starts) <= MAX_STARTS
 
 
 def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -> bool:
@@ -76,7 +79,7 @@ def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -
     say whether anything was."""
     place, hypers = own.locate(other.anchor), other.prior.hypers["at"]
     d, sigma, warp = len(place), squares.hypers[0], own.warp
-    weight = squares.expand(place, hypers)[1] * (hypers[0] / sigma) ** 2
+    weight = squares.expand(place, hypers)[2] * (hypers[0] / sigma) ** 2
     shift, rise = other.warp.centre[d:] - warp.centre[d:], np.log(hypers[0] / sigma)
     for known in rivals:
         # It must be near in the sds of both: a narrow mode may lie within a wide one.

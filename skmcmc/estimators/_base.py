@@ -18,7 +18,6 @@ from .._chains import Plan
 from .._checks import Seed, check_flag, check_number, column_index
 from .._stores import Store, in_memory, is_dask, is_large_map, open_store
 from .._target.columns import Columns
-from ..posterior.diagnostics import warn_unless_converged
 from ..predictive._effects import Indicator
 from ..priors import Prior, SpikeSlab
 from ..priors._selection import Selection
@@ -111,9 +110,7 @@ class BayesianGLM(Results, ABC):
             job = partial(fitting.run, problem)
             fitted = _workers.run(job, self.n_jobs, bool(self.verbose))
             self._keep(problem, fitted)
-            warn_unless_converged(
-                self.diagnostics_, fitted.run.worst, "a narrower prior", stacklevel=3
-            )
+            fitted.run.warn_unless_converged("a narrower prior")
         except BaseException:
             self.__dict__ = before
             raise

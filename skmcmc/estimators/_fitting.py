@@ -21,6 +21,10 @@ from ._problem import Problem
 from ._selecting import Selecting
 
 N_WARMUP = 20  # draws; chains start from a Gaussian that is already close
+TOO_MANY_MODES = (
+    "there are too many modes to search, since hundreds of outliers could each be "
+    "fitted or ignored. Merge rare levels, or make them group_columns."
+)
 
 
 @dataclass
@@ -91,6 +95,8 @@ class Fitting:
             subsampled=target.light is not None,
             n_heavy_rows=target.n_exact_rows,
         )
+        if not route.is_explored:
+            run.diagnostics.converged, run.doubt = False, TOO_MANY_MODES
         return Fitted(route.finish(run), route.mode, columns, units)
 
     def _restart(self, slow: Ensemble[Chains]) -> tuple[Ensemble[Chains], Sampler]:

@@ -58,6 +58,7 @@ class Route:
     def __post_init__(self) -> None:
         units = self.units
         self.mode: np.ndarray | None = None
+        self.is_explored = True  # whether the search for other modes was finished
         self.design = self.problem.design.replace(
             shift=units.shift, factor=units.factor, intercept=bool(units.first)
         )
@@ -74,8 +75,9 @@ class Route:
 
     def best(self, basin: Own) -> Own:
         """Only the robust model's likelihood has several modes."""
-        is_robust = isinstance(self.design.likelihood, build.Student)
-        return explore(basin) if is_robust else basin
+        if isinstance(self.design.likelihood, build.Student):
+            basin, self.is_explored = explore(basin)
+        return basin
 
     def null_start(self, size: int) -> np.ndarray:
         start = np.zeros((self.units.n_predictors, size // self.units.n_predictors))

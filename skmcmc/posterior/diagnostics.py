@@ -1,11 +1,9 @@
 """Whether the chains have mixed."""
 
-import warnings
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import chdtri, ndtri
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Bunch
 
 from .._workers import Workers
@@ -94,19 +92,4 @@ class Goal:
         limit = np.sqrt(1 + self.chance / np.clip(self.ess, 1, DEFAULT_ESS))
         return self._enough_draws(report) and bool(
             report.r_hat.max() <= max(limit, self.r_hat)
-        )
-
-
-def warn_unless_converged(
-    report: Bunch, worst: Bunch, remedy: str, stacklevel: int
-) -> None:
-    if not report.converged:
-        ess = np.minimum(worst.ess_bulk, worst.ess_tail)
-        warnings.warn(
-            f"The chains have not converged: the least ESS is {ess.min():.0f} "
-            f"({report.parameters[ess.argmin()]!r}) and the largest R-hat "
-            f"{worst.r_hat.max():.3f}. Try more n_draws, {remedy}, or another "
-            "sampler.",
-            ConvergenceWarning,
-            stacklevel=stacklevel,
         )
