@@ -79,7 +79,7 @@ def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -
     say whether anything was."""
     place, hypers = own.locate(other.anchor), other.prior.hypers["at"]
     d, sigma, warp = len(place), squares.hypers[0], own.warp
-    weight = squares.expand(place, hypers)[2] * (hypers[0] / sigma) ** 2
+    weight = squares.expand(place, hypers)[1] * (hypers[0] / sigma) ** 2
     shift, rise = other.warp.centre[d:] - warp.centre[d:], np.log(hypers[0] / sigma)
     for known in rivals:
         # It must be near in the sds of both: a narrow mode may lie within a wide one.

@@ -31,20 +31,17 @@ class LeastSquares:
         root, location = basin.prior.gaussian()
         self.offset = root @ basin.anchor - location
 
-        here = self.expand(np.zeros(self.d), self.hypers)
-        self.potential, self.loss, self.weight = here
+        self.potential, self.weight = self.expand(np.zeros(self.d), self.hypers)
         *_, full = self.likelihood.expand(0, np.zeros(1), self.hypers.copy())
         self.full = full.item()  # the weight of a row with no error
         probes = np.random.default_rng(0).standard_normal((self.d, N_PROBES))
         self.variance = np.square(self.rows @ probes).mean(axis=1)  # of each predictor
 
-    def expand(
-        self, step: np.ndarray, hypers: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """The potential after a step, and each row's loss and weight there."""
+    def expand(self, step: np.ndarray, hypers: np.ndarray) -> tuple[float, np.ndarray]:
+        """The potential after a step, and each row's weight there."""
         eta, prior = self.eta + self.rows @ step, self.offset + self.root @ step
         loss, _, (weight,) = self.likelihood.expand(eta, self.y, hypers.copy())
-        return loss @ self.count + prior @ prior / 2, loss, weight
+        return loss @ self.count + prior @ prior / 2, weight
 
     def times(self, weight: np.ndarray, step: np.ndarray) -> np.ndarray:
         """The Hessian's product."""
@@ -69,14 +66,14 @@ class LeastSquares:
             self.workers.count_pass(len(self.y))
             moves = self.rows @ (self.rows.T @ (np.arange(len(self.y)) == row))
             shares = self.weight * self.count * moves**2 / moves[row]
-            holds, error = shares > HOLDS, self.y[row] - self.eta[row]
-            cost = error**2 / moves[row] / 2 - self.count[row] * self.loss[row]
-            if shares[holds].sum() < 0.5 and cost > HOPELESS:
+            holds = shares > HOLDS
+            if shares[holds].sum() < 0.5 and moves[row] * self.full < 1:
                 continue
             weight = np.where(holds, 0, self.weight)
             weight[row] = self.full
             step = self._fit(weight)
-            if self.expand(step, self.hypers)[0] < self.potential + HOPELESS:
+            potential, after = self.expand(step, self.hypers)
+            if potential < self.potential + HOPELESS and after[row] > self.full / 3:
                 yield step, self.hypers
 
     def resistant(self) -> Iterator[Start]:
@@ -92,4 +89,7 @@ class LeastSquares:
             yield step, np.r_[1.5 * size, 2, self.hypers[2:]].clip(*self.limits)
 
     def _quantile(self, values: np.ndarray, level: float) -> float:
-        return np.quantile(values, level, weights=self.count, method="inverted_cdf")
+        """NumPy's weighted one would add a tenth to the time of a small fit."""
+        order = values.argsort()
+        counts = self.count[order].cumsum()
+        return values[order[counts.searchsorted(level * counts[-1])]]
