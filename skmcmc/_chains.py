@@ -22,6 +22,7 @@ MAX_STORED_VALUES = 2**28
 # The budget for running on: a spacing, and a number of matrix entries read.
 MAX_SPACING = 256
 MAX_WORK = 2e11
+MAX_DRAW_WORK = 1e8  # for a draw of every chain, after starting again
 # Chains are slow if, by the first spacing, they look like needing more than the second.
 JUDGED_SPACING, SLOW_SPACING = 4, 16
 
@@ -116,8 +117,19 @@ def collect(
     `watch` gives more values, one for each of the first parameters, that must meet it.
     `restart` gives other chains, to begin again with if these are slow.
     """
-    if restart and ensemble.accepted < LEAST_ACCEPTANCE and _may_restart(ensemble):
-        return collect(*restart(), plan, n_warmup, workers, watch)
+
+    def start_again() -> Run | None:
+        """Once at most, and only if the other chains' draws are affordable."""
+        nonlocal restart
+        if not restart or ensemble.work() > MAX_WORK / 8:
+            return None
+        (other, tuned), restart = restart(), None
+        if other.work() / other.n_transitions > MAX_DRAW_WORK:
+            return None
+        return collect(other, tuned, plan, n_warmup, workers, watch)
+
+    if ensemble.accepted < LEAST_ACCEPTANCE and (run := start_again()):
+        return run
     target = ensemble.target
     if (n_left := n_warmup * ensemble.thin - ensemble.n_transitions) > 0:
         ensemble.warm_up(n_left)
@@ -135,8 +147,8 @@ def collect(
             break
         needed = spacing * goal.shortfall(worst)
         is_slow = spacing >= JUDGED_SPACING and needed > SLOW_SPACING
-        if restart and is_slow and _may_restart(ensemble):
-            return collect(*restart(), plan, n_warmup, workers, watch)
+        if is_slow and (run := start_again()):
+            return run
         spacing *= 2
         more = _draw(ensemble, plan.n_draws // 2, spacing)
         draws = np.concatenate([draws[:, :, 1 - plan.n_draws % 2 :: 2], more], axis=2)
@@ -167,8 +179,3 @@ def _draw(ensemble: Ensemble[Chains], n_draws: int, spacing: int) -> np.ndarray:
 
 def _may_run_on(ensemble: Ensemble[Chains], spacing: int) -> bool:
     return spacing < MAX_SPACING and (spacing == 1 or ensemble.work() < MAX_WORK)
-
-
-def _may_restart(ensemble: Ensemble[Chains]) -> bool:
-    """Other chains may cost several times as much, which must be within the budget."""
-    return ensemble.work() < MAX_WORK / 8

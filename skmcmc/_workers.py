@@ -56,8 +56,8 @@ class Workers:
         """task(design, *arguments, chunk), for each chunk of a design's rows."""
 
         def counted(chunk: range) -> Result:
-            result = task(design, *arguments, chunk)
-            self.rows_read += len(chunk)
+            result, n_rows = task(design, *arguments, chunk), len(chunk)
+            self.rows_read += n_rows  # with no call, at which threads could switch
             return result
 
         return self.map(counted, design.chunks())

@@ -104,7 +104,7 @@ def test_modes_of_unequal_widths_and_sigmas():
 
 
 def test_a_search_that_is_cut_short_warns(monkeypatch):
-    monkeypatch.setattr("skmcmc._target.rivals.MAX_STARTS", 1)
+    monkeypatch.setattr("skmcmc._target.rivals.MAX_PASSES", 1)
     x, y = plain(60)
     y[:6:2] = 90, -200, 150
     X = np.column_stack([x, np.arange(60)[:, None] // 2 == np.arange(3)])

@@ -98,15 +98,17 @@ def test_auto_turns_to_nuts_when_hmc_accepts_too_little(monkeypatch):
         assert isinstance(fit(X, X[:, 0] > 0, **settings).sampler_, HMC)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_auto_turns_to_nuts_when_hmc_mixes_slowly(monkeypatch):
-    """Repeated rows can be fitted almost exactly, which is hard for NUTS too. So this
-    tests the switch alone, and stops soon after it."""
-    monkeypatch.setattr(_chains, "MAX_SPACING", 8)
+@pytest.mark.parametrize(("budget", "kind"), [(_chains.MAX_DRAW_WORK, NUTS), (1, HMC)])
+def test_auto_turns_to_nuts_when_hmc_mixes_slowly(monkeypatch, budget, kind):
+    """If NUTS is affordable. Here any running on counts as slow."""
+    monkeypatch.setattr(_chains, "JUDGED_SPACING", 1)
+    monkeypatch.setattr(_chains, "SLOW_SPACING", 1)
+    monkeypatch.setattr(_chains, "MAX_DRAW_WORK", budget)
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((12, 6)), rng.standard_normal(12)
-    model = BayesianRobustRegression(random_state=0).fit(X, y, np.full(12, 3))
-    assert isinstance(model.sampler_, NUTS)
+    model = BayesianRobustRegression(min_ess=2800, random_state=0).fit(X, y)
+    assert isinstance(model.sampler_, kind)
+    assert model.diagnostics_.converged
 
 
 def test_the_rows_of_a_crowded_wall_stand_for_each_other():

@@ -1,7 +1,7 @@
 """The robust model's other modes: the best is anchored at, and the rest switched to."""
 
 from dataclasses import dataclass, replace
-from itertools import chain, islice, starmap
+from itertools import chain, starmap, takewhile
 from operator import attrgetter
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from .basin import Basin
 from .starts import LeastSquares
 from .switch import Switches
 
-MAX_ROUNDS, MAX_STARTS = 8, 200
+MAX_PASSES = 10_000  # over the rows, which is enough for some hundreds of starts
 APART = 4  # in sds
 OVERLAP = 0.3  # the share of the way to one mode that makes another its alternative
 NEGLIGIBLE, BETTER = -9, 1  # log odds against the anchor's mode
@@ -45,14 +45,18 @@ class Rival:
 
 def explore(basin: Own) -> tuple[Own, bool]:
     """The best basin found, with switches in its warp for any others that matter; and
-    whether every start from it was tried."""
+    whether the search was finished."""
     left: list[Own] = []
+    workers = basin.workers
+    limit = workers.rows_read + MAX_PASSES * len(basin.design.y)
     while True:
         squares, top = LeastSquares(basin), basin
-        starts = list(islice(squares.heeding_outliers(), MAX_STARTS + 1))
-        found = starmap(basin.refit, chain(starts, squares.resistant()))
+        starts = takewhile(
+            lambda _: workers.rows_read < limit,
+            chain(squares.heeding_outliers(), squares.resistant()),
+        )
         rivals: list[Rival] = []
-        for other in chain(found, left):
+        for other in chain(starmap(basin.refit, starts), left):
             if _add(rivals, basin, other, squares):
                 top = max(top, other, key=attrgetter("log_mass"))
         groups = _weighed(basin, _grouped(rivals)) if rivals else []
@@ -62,8 +66,6 @@ def explore(basin: Own) -> tuple[Own, bool]:
             top = max(top, together, key=attrgetter("log_mass"))
         if top is basin or top.log_mass < basin.log_mass + BETTER:
             break
-        if len(left) == MAX_ROUNDS:
-            return top, False
         left, basin = [*left, basin], top
 
     groups = [[own for own in group if own.log_odds > NEGLIGIBLE] for group in groups]
@@ -71,7 +73,7 @@ def explore(basin: Own) -> tuple[Own, bool]:
         chances = [softmax([rival.log_odds for rival in group]) for group in groups]
         chances = [(own + LEAST_CHANCE) / (own + LEAST_CHANCE).sum() for own in chances]
         basin.warp.set_switches(Switches(groups, chances))
-    return basin, len(starts) <= MAX_STARTS
+    return basin, workers.rows_read < limit
 
 
 def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -> bool:

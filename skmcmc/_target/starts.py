@@ -63,7 +63,7 @@ class LeastSquares:
         """For each outlier that few rows oppose, the fit to it in their place."""
         is_loose = self.variance * self.full > LOOSE
         for row in np.flatnonzero(is_loose & (self.weight < IGNORED * self.full)):
-            self.workers.count_pass(len(self.y))
+            self.workers.count_pass(0)  # to stop here, if asked
             moves = self.rows @ (self.rows.T @ (np.arange(len(self.y)) == row))
             shares = self.weight * self.count * moves**2 / moves[row]
             holds = shares > HOLDS

@@ -22,8 +22,8 @@ from ._selecting import Selecting
 
 N_WARMUP = 20  # draws; chains start from a Gaussian that is already close
 TOO_MANY_MODES = (
-    "there are too many modes to search, since hundreds of outliers could each be "
-    "fitted or ignored. Merge rare levels, or make them group_columns."
+    "there are too many modes to search, since many outliers could each be fitted "
+    "or ignored. Merge rare levels or make them group_columns, or bound sigma_prior."
 )
 
 
