@@ -1,6 +1,6 @@
 """Wide, sparse and grouped data.
 
-Usage: wide.py [radon] [contraception] [insteval] [arcene] [basehock] [growth].
+Usage: wide.py [radon] [contraception] [insteval] [arcene] [basehock] [growth] [text].
 nutpie gets non-centred groups, a sparse product for sparse data, and on the three
 large tasks its default adaptation alone.
 """
@@ -127,6 +127,10 @@ def basehock():
     under_the_default_prior("basehock", TfidfTransformer().fit_transform(counts), y)
 
 
+def least_ess(model):
+    return min(model.diagnostics_.ess_bulk.min(), model.diagnostics_.ess_tail.min())
+
+
 def growth():
     header("shape", "non-zeros", "fit, s", "peak memory, MB", "least ESS", "steps")
     for n, p in [(10_000, 1000), (100_000, 1000), (100_000, 10_000)]:
@@ -137,11 +141,25 @@ def growth():
         model = BayesianLogisticRegression(n_jobs=CORES, random_state=0)
         tracemalloc.start()
         seconds, _ = timed(model.fit, X, y)
-        peak, report = tracemalloc.get_traced_memory()[1], model.diagnostics_
+        peak, ess = tracemalloc.get_traced_memory()[1], least_ess(model)
         tracemalloc.stop()
-        ess = min(report.ess_bulk.min(), report.ess_tail.min())
         cells = f"{X.nnz:,}", f"{seconds:.1f}", f"{peak / 1e6:,.0f}", f"{ess:,.0f}"
         row(f"{n:,} × {p:,}", *cells, str(model.sampler_.n_steps))
+
+
+def text():
+    """A regression on 40 words a row, drawn by Zipf's law, through TF-IDF."""
+    header("shape", "fit, s", "least ESS")
+    for n, p in [(1000, 1600), (5000, 8000)]:
+        rng, chances = np.random.default_rng(0), 1 / np.arange(10, p + 10)
+        parts = np.ones(40 * n), rng.choice(p, 40 * n, p=chances / chances.sum())
+        X = sparse.csr_array((*parts, 40 * np.arange(n + 1)), (n, p))
+        X.sum_duplicates()
+        X = TfidfTransformer().fit_transform(X)
+        y = X @ rng.standard_normal(p) + rng.standard_normal(n)
+        model = BayesianLinearRegression(n_jobs=CORES, random_state=0)
+        seconds, _ = timed(model.fit, X, y)
+        row(f"{n:,} × {p:,}", f"{seconds:.1f}", f"{least_ess(model):,.0f}")
 
 
 if __name__ == "__main__":
@@ -149,6 +167,6 @@ if __name__ == "__main__":
         *("task", "shape", "nutpie, ESS/s", "fit, ms", "least ESS", "ratio"),
         "largest gap, s.e.",
     )
-    for task in (radon, contraception, insteval, arcene, basehock, growth):
+    for task in (radon, contraception, insteval, arcene, basehock, growth, text):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             task()

@@ -73,6 +73,39 @@ def test_settings_by_each_route(monkeypatch, route, settings):
     assert_same_posterior(monkeypatch, route, model, awkward("logistic", 12, 12))
 
 
+@pytest.mark.parametrize("n", [10, 24])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"prior": Normal(0.05, 0.4, True), "offset_column": 5},
+        {"fit_intercept": False, "prior": Normal(0, 0.01)},
+        {"center_intercept": False, "sigma_prior": 0.5},
+        {"prior": Normal(0, Gamma(3, 6), True), "intercept_prior": Flat()},
+        {"intercept_prior": StudentT(5, 2, 0.1), "sampler": "nuts"},
+    ],
+    ids=str,
+)
+def test_the_linear_model_in_its_singular_vectors(monkeypatch, n, settings):
+    monkeypatch.setattr(metric, "MAX_BORDER", 4)
+    model = MODELS["linear"].under_fixed_priors(1, center_intercept=True)
+    model.set_params(**{"prior": None} | settings)
+    assert_same_posterior(
+        monkeypatch, _routes.Spectral, model, awkward("linear", n, 12)
+    )
+
+
+@pytest.mark.parametrize("n_copies", [0, 30])
+def test_a_thin_regression_that_fits_every_row(monkeypatch, n_copies):
+    """Past the dense limit. Copied rows take sigma down to its floor."""
+    monkeypatch.setattr(_choice, "MAX_DENSE", 100)
+    X, _ = thin(400, 700, 20)
+    X = X[np.arange(400 + n_copies) % 400]
+    y = X @ np.random.default_rng(1).standard_normal(700)
+    model = MODELS["linear"].estimator(random_state=0).fit(X, y)
+    assert model.diagnostics_.spacing == 1
+    assert_allclose(model.predict(X), y, atol=(1e-6 if n_copies else 0.05) * y.std())
+
+
 def thin(n, p, per_row):
     rng = np.random.default_rng(0)
     parts = rng.standard_normal(per_row * n), rng.integers(p, size=per_row * n)

@@ -4,6 +4,7 @@ There the coefficients are sampled, and across it they are drawn from the prior.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -34,15 +35,24 @@ class RowSpace:
         rows = np.subtract(X, design.shift, order="C") * design.factor
         offset = rows @ self.loc + (0 if design.offset is None else design.offset)
         rows *= self.scale
-        self.basis, upper = linalg.qr(rows.T, mode="economic", overwrite_a=True)
-        self.design = design.replace(
-            X=upper.T, index=None, shift=None, factor=None, offset=offset
-        )
-        reduced = factors((self.m, len(upper)), Kind.NORMAL, learned=self.learned)
+        self.basis, self.design = self._reduce(design, rows, offset)
+        size = self.basis.shape[1]
+        reduced = factors((self.m, size), Kind.NORMAL, learned=self.learned)
         table = np.concatenate([table[:, : self.first], reduced], axis=1, dtype=FACTOR)
         names = ["intercept"] * table.size  # no other can have a flat prior
         self.prior = replace(
-            prior, forms=np.eye(table.size), factors=table.ravel(), names=names
+            prior, forms=self._eye(table.size), factors=table.ravel(), names=names
+        )
+
+    def _eye(self, size: int) -> Any:
+        return np.eye(size)
+
+    def _reduce(
+        self, design: Design, rows: np.ndarray, offset: np.ndarray
+    ) -> tuple[np.ndarray, Design]:
+        basis, upper = linalg.qr(rows.T, mode="economic", overwrite_a=True)
+        return basis, design.replace(
+            X=upper.T, index=None, shift=None, factor=None, offset=offset
         )
 
     def lift(
@@ -72,3 +82,27 @@ class RowSpace:
 
         workers.map(task, range(draws.shape[1]))
         return out
+
+
+class Spectrum(RowSpace):
+    """For the linear model, whose rows may be rotated too. In the singular vectors the
+    design is diagonal, but for the intercept, which is its first column."""
+
+    def _eye(self, size: int) -> Any:
+        return sparse.eye_array(size)
+
+    def _reduce(
+        self, design: Design, rows: np.ndarray, offset: np.ndarray
+    ) -> tuple[np.ndarray, Design]:
+        ends = np.column_stack([np.ones(len(rows)), design.y - offset])
+        if design.weight is not None:
+            root = np.sqrt(design.weight)[:, None]
+            rows *= root
+            ends *= root
+        basis, values, turn = linalg.svd(rows.T, full_matrices=False, overwrite_a=True)
+        within = turn @ ends
+        across = np.linalg.qr(ends - turn.T @ within, mode="r")
+        ones, y = np.vstack([within, across]).T
+        diagonal = sparse.diags_array(values, shape=(len(y), len(values)))
+        X = sparse.hstack([sparse.csr_array(ones[:, None][:, : self.first]), diagonal])
+        return basis, Design(X.tocsr(), y, design.likelihood)

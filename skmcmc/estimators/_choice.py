@@ -6,13 +6,15 @@ from scipy import sparse
 from .._kernels import build
 from .._target.penalty import Kind
 from .._target.prior import is_bounded
+from .._target.sparse.metric import MAX_BORDER
 from ..priors import Flat, MultivariateNormal, Normal
 from ..priors._units import Units
 from ..samplers import SAMPLERS, Sampler
 from ._problem import Problem, Streamed
-from ._routes import Dense, Route, Sparse, Stream, Wide
+from ._routes import Dense, Route, Sparse, Spectral, Stream, Wide
 
 MAX_DENSE = 4096  # coefficients
+MAX_DECOMPOSED_ROWS, MAX_DECOMPOSED = 8192, 2**28  # rows, and entries
 FEW_COEFFICIENTS = 600
 FEW_ROWS = 250
 FEW_ENTRIES = 2 * 10**7
@@ -31,7 +33,8 @@ def choose(
     if problem.roles.groups:
         return Sparse
     # Whether the dense route would keep few whitened rows, or none.
-    keeps_few = n * p <= FEW_ENTRIES or isinstance(design.likelihood, build.Gaussian)
+    is_linear = isinstance(design.likelihood, build.Gaussian)
+    keeps_few = n * p <= FEW_ENTRIES or is_linear
     if subsample and not design.likelihood.n_extras:
         keeps_few |= n > 10 * (m * p) ** 2
     is_small = m * p <= FEW_COEFFICIENTS and keeps_few
@@ -47,6 +50,11 @@ def choose(
     # With few rows for its columns, an outcome that is not a class can pin some
     # directions far more tightly than the prior does the rest. No diagonal shows that.
     is_stiff = design.likelihood.max_curvature == np.inf and n < 2 * p
+    # Only rows that could all be fitted are worth a decomposition past the dense limit.
+    is_worth = n < 1.25 * p and n <= MAX_DECOMPOSED_ROWS and n * p <= MAX_DECOMPOSED
+    can_decompose = p <= MAX_DENSE or is_worth
+    if is_linear and is_shared and is_stiff and can_decompose and n > MAX_BORDER:
+        return Spectral
     is_thin = filled < THIN and not (is_stiff or n <= FEW_ROWS)
     fits_lapack = m * n <= MAX_DENSE and n * p < 2**31  # whose sizes are 32-bit
     if is_shared and not is_thin and n < 0.8 * p and fits_lapack:

@@ -20,13 +20,14 @@ from .._target.penalty import Kind
 from .._target.prior import Prior
 from .._target.propriety import proper_mode
 from .._target.rivals import Own, explore
-from .._target.row_space import RowSpace
+from .._target.row_space import RowSpace, Spectrum
 from .._target.sparse.design import SparseDesign
 from .._target.sparse.rows import SparseRows
 from .._target.sparse.target import SparseBasin
 from .._target.split import Split, build_target
 from .._target.squares import compress
 from .._target.target import Target
+from .._target.warp import Warp
 from .._workers import Workers
 from ..posterior.diagnostics import diagnose
 from ..priors._units import Units
@@ -78,6 +79,15 @@ class Route:
         if isinstance(self.design.likelihood, build.Student):
             basin, self.is_explored = explore(basin)
         return basin
+
+    def whiten_diagonally(
+        self, design: SparseDesign, prior: Prior, start: np.ndarray
+    ) -> tuple[Target, Warp]:
+        basin = SparseBasin(design, prior, [start], self.workers, SparseRows(design))
+        basin = self.best(basin)
+        target, generators = basin.target(), self.plan.generators
+        target.skewed = correct_warp(target, basin.warp, generators, self.workers)
+        return target, basin.warp
 
     def null_start(self, size: int) -> np.ndarray:
         start = np.zeros((self.units.n_predictors, size // self.units.n_predictors))
@@ -180,11 +190,14 @@ class Wide(Dense):
 
     def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
         if warp := self.approximation.warp:
-            hypers, size = self.units.hypers, warp.d
-            fixed = np.flatnonzero(hypers["lower"] == hypers["upper"])
-            offset[size + fixed], matrix[size + fixed] = hypers["at"][fixed], 0
-            return BentFrame(offset, matrix, warp.points, np.empty((0, 2)))
+            return self.bent(offset, matrix, warp)
         return Frame(offset, matrix)
+
+    def bent(self, offset: np.ndarray, matrix: np.ndarray, warp: Warp) -> Frame:
+        hypers = self.units.hypers
+        fixed = np.flatnonzero(hypers["lower"] == hypers["upper"])
+        offset[warp.d + fixed], matrix[warp.d + fixed] = hypers["at"][fixed], 0
+        return BentFrame(offset, matrix, warp.points, np.empty((0, 2)))
 
     def finish(self, run: Run) -> Run:
         """The stopping rule has watched the span, where all the dependence is."""
@@ -197,6 +210,20 @@ class Wide(Dense):
         return run
 
 
+class Spectral(Wide):
+    """The linear model in its singular vectors, where a diagonal whitens it exactly."""
+
+    def prepare(self) -> None:
+        self.space = space = Spectrum(self.design, self.units.prior(False))
+        design, size = SparseDesign(space.design, [], []), space.design.n_parameters
+        self._target, warp = self.whiten_diagonally(design, space.prior, np.zeros(size))
+        size += warp.n_hypers
+        self._target.frame = self.bent(np.zeros(size), np.ones(size), warp)
+
+    def target(self, sampler: Sampler) -> Target:
+        return self._target
+
+
 class Sparse(Route):
     """Whiten by the Hessian's diagonal and a few of its columns."""
 
@@ -207,11 +234,7 @@ class Sparse(Route):
         sizes = list(self.problem.roles.groups.values())
         design = SparseDesign(self.design, self.problem.codes, sizes)
         prior, start = self.units.prior(False), self.null_start(len(self.units.factors))
-        basin = SparseBasin(design, prior, [start], self.workers, SparseRows(design))
-        basin = self.best(basin)
-        self._target, warp = basin.target(), basin.warp
-        generators = self.plan.generators
-        self._target.skewed = correct_warp(self._target, warp, generators, self.workers)
+        self._target, warp = self.whiten_diagonally(design, prior, start)
         self._target.frame = _Unwarp(warp.points, self.units, self.workers)
 
     def _check_proper(self) -> None:
