@@ -1,5 +1,7 @@
 """`skmcmc.sample` with compiled functions, against nutpie on the same densities."""
 
+import sys
+
 import numba
 import numpy as np
 import pymc as pm
@@ -144,4 +146,5 @@ def race(density):
 if __name__ == "__main__":
     header("density", "nutpie, ESS/s", "skmcmc, ESS/s", "ratio", "largest gap, s.e.")
     for density in (gaussian, logistic, student, eight_schools, floods, counts):
-        race(density)
+        if density.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            race(density)
