@@ -105,9 +105,9 @@ def run(
             future = workers.pool.submit(job, workers)
             future.add_done_callback(lambda _: workers.errands.put(None))
             workers.serve(bars.update)
-            result = future.result()
+            workers.stop[0] = 1  # for any that a failed job left running
             workers.pool.shutdown()  # a fork that comes next must find no thread
-            return result
+            return future.result()
         finally:
             workers.stop[0] = 1
             workers.pool.shutdown(wait=False)

@@ -1,6 +1,7 @@
 """Interrupts, threads, forks and memory."""
 
 import _thread
+import itertools
 import multiprocessing
 import signal
 import sys
@@ -18,6 +19,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
+import skmcmc
 from skmcmc import BayesianLogisticRegression, _workers
 from skmcmc.estimators._inputs import readable
 
@@ -157,6 +159,37 @@ def test_a_forked_child_fits_as_its_parent_does(during_a_job):
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_no_thread_outlives_a_fit_that_fails():
+    def potential(x):
+        if next(calls) == 30:
+            raise OSError
+        time.sleep(0.002)
+        return x @ x
+
+    before, calls = set(threading.enumerate()), itertools.count()
+    with pytest.raises(OSError, match="Raised by potential"):
+        skmcmc.sample(potential, np.zeros(2), precondition=False, n_jobs=4)
+    assert set(threading.enumerate()) <= before
+
+
+def test_memory_that_was_never_written_is_never_read(monkeypatch):
+    def poisoned(*arguments, empty=np.empty, **settings):
+        array = empty(*arguments, **settings)
+        if array.dtype == np.float64:
+            array.fill(1e300)
+        return array
+
+    X, y = simulate(6000, 3)
+    X[0] *= 100
+    fits = [(name, *model.simulate(70, 3)) for name, model in MODELS.items()]
+    for name, *data in [("logistic", X, y), *fits]:
+        model = MODELS[name].estimator(random_state=0)
+        expected = model.fit(*data).posterior_["coef"]
+        with monkeypatch.context() as patch:
+            patch.setattr(np, "empty", poisoned)
+            assert_array_equal(model.fit(*data).posterior_["coef"], expected)
 
 
 def test_no_thread_outlives_a_fit():

@@ -82,5 +82,6 @@ def _surprise(
     if far_rows:
         norm = np.empty((1, design.n_rows + PANEL_ROWS))
         workers.sweep(passes.measure, design, None, None, None, norm)
-        importance *= np.square(norm, out=norm)[0, : design.n_rows] + 1
+        norm = norm[0, : design.n_rows]  # the rest may not have been written
+        importance *= np.square(norm, out=norm) + 1
     return importance
