@@ -3,6 +3,7 @@
 import _thread
 import itertools
 import multiprocessing
+import os
 import signal
 import sys
 import threading
@@ -155,6 +156,9 @@ def test_a_forked_child_fits_as_its_parent_does(during_a_job):
     with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
         if during_a_job:
             stack.enter_context(job_running(pool))
+        # GCC 12's address sanitizer leaves a child its allocator's lock, if the fork
+        # comes while a thread that has been joined is still leaving.
+        time.sleep("ASAN_OPTIONS" in os.environ)
         child.start()
     child.join(60)
     child.kill()
