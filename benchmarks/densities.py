@@ -12,6 +12,7 @@ from numba import carray
 from numba.types import CPointer, float64, intc, void, voidptr
 from peers import nutpie_variants_for
 from scipy import LowLevelCallable
+from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 import skmcmc
@@ -102,6 +103,76 @@ def counts(d=1000):
     return d, potential, gradient, potential
 
 
+def volatility(n=1000):
+    """Returns whose log variance is an autoregression: x is its mean, the inverse tanh
+    of its persistence, the log of its shocks' sd, and then each day's."""
+    rng = np.random.default_rng(0)
+    path = lfilter([0.4], [1, -0.9], rng.standard_normal(n))
+    squares = np.exp(path) * rng.standard_normal(n) ** 2
+
+    def potential(x):
+        shocks = x[4:] - x[0] - np.tanh(x[1]) * (x[3:-1] - x[0])
+        misfit = (x[3:] + squares * np.exp(-x[3:])).sum() + (x[:4] ** 2).sum()
+        return (misfit + (shocks**2).sum() * np.exp(-2 * x[2])) / 2 + (n - 1) * x[2]
+
+    def gradient(x):
+        keep, before, out = np.tanh(x[1]), x[3:-1] - x[0], np.empty(n + 3)
+        shocks = x[4:] - x[0] - keep * before
+        pull = shocks * np.exp(-2 * x[2])
+        out[0] = (keep - 1) * pull.sum()
+        out[1] = (keep**2 - 1) * (pull @ before)
+        out[2] = n - 1 - pull @ shocks
+        out[3:] = (1 - squares * np.exp(-x[3:])) / 2
+        out[:4] += x[:4]
+        out[4:] += pull
+        out[3:-1] -= keep * pull
+        return out
+
+    return n + 3, potential, gradient, potential
+
+
+def trees(side=40):
+    """Counts on a square grid, whose log rates are like their neighbours'."""
+    wave = np.sin(np.arange(side) / 5)
+    seen = np.random.default_rng(0).poisson(np.exp(np.outer(wave, wave))) * 1.0
+
+    def potential(x):
+        z = x.reshape((side, side))
+        rough = ((z[1:] - z[:-1]) ** 2).sum() + ((z[:, 1:] - z[:, :-1]) ** 2).sum()
+        return (np.exp(z) - seen * z).sum() + 10 * rough
+
+    def gradient(x):
+        z = x.reshape((side, side))
+        out = np.exp(z) - seen
+        down, across = 20 * (z[1:] - z[:-1]), 20 * (z[:, 1:] - z[:, :-1])
+        out[1:] += down
+        out[:-1] -= down
+        out[:, 1:] += across
+        out[:, :-1] -= across
+        return out.ravel()
+
+    return side**2, potential, gradient, potential
+
+
+def clinics(n=300, patients=20):
+    """Non-centred: x is the mean log odds of a cure, its log sd, then offsets."""
+    rng = np.random.default_rng(0)
+    cured = rng.binomial(patients, 1 / (1 + np.exp(rng.normal(1, 1, n)))) * 1.0
+
+    def potential(x):
+        odds = x[0] + np.exp(x[1]) * x[2:]
+        return (patients * np.log1p(np.exp(odds)) - cured * odds + x[2:] ** 2 / 2).sum()
+
+    def gradient(x):
+        scale, out = np.exp(x[1]), np.empty(n + 2)
+        pull = patients / (1 + np.exp(-x[0] - scale * x[2:])) - cured
+        out[0], out[1] = pull.sum(), scale * (pull @ x[2:])
+        out[2:] = scale * pull + x[2:]
+        return out
+
+    return n + 2, potential, gradient, potential
+
+
 def compiled(potential, gradient):
     potential, gradient = numba.njit(potential), numba.njit(gradient)
     vector = CPointer(float64)
@@ -145,6 +216,7 @@ def race(density):
 
 if __name__ == "__main__":
     header("density", "nutpie, ESS/s", "skmcmc, ESS/s", "ratio", "largest gap, s.e.")
-    for density in (gaussian, logistic, student, eight_schools, floods, counts):
+    small = gaussian, logistic, student, eight_schools, floods
+    for density in (*small, clinics, counts, volatility, trees):
         if density.__name__ in sys.argv[1:] or not sys.argv[1:]:
             race(density)

@@ -1,6 +1,7 @@
 """Sampling from any density."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from ._checks import Seed, check_flag, check_number, check_numbers
 from ._target.density import Density
 from ._workers import Workers
 from .posterior.summary import Summary, summarise
-from .samplers import MRW, NUTS, Path, Sampler
+from .samplers import HMC, MRW, NUTS, Path, Sampler
+from .samplers._chains import Chains
+from .samplers._ensemble import Ensemble
 from .samplers._precondition import precondition as learn_frame
 from .targets import Gaussian, Product, StudentT
 from .targets._callables import Callables
@@ -76,7 +79,8 @@ def sample(
         The gradient of V, which all but "mrw" need. Compiled, it is
         ``void (int d, double *x, double *out, void *data)``.
     sampler : str or Sampler, default="auto"
-        "auto" is NUTS, or the random walk if there is no gradient.
+        "auto" is NUTS; or HMC, if preconditioning makes the density nearly N(0, I); or
+        the random walk, if there is no gradient.
     smoothness : float
         A Lipschitz constant of `grad`. The piecewise deterministic samplers need it,
         and raise if they see it broken.
@@ -113,10 +117,17 @@ def sample(
         n_jobs = 1
 
     def job(workers: Workers) -> Run:
+        def start(sampler: Sampler) -> tuple[Ensemble[Chains], Sampler]:
+            return sampler._start(density, plan.generators, workers)
+
+        first, restart = chosen, None
         if functions and precondition:
-            learn_frame(functions, plan.generators, workers)
-        ensemble, tuned = chosen._start(density, plan.generators, workers)
-        return collect(ensemble, tuned, plan, n_warmup, workers)
+            # Bounds on the Hessian would be dense in a sheared frame.
+            sparse = has_gradient and not chosen._needs_bounds
+            is_gaussian = learn_frame(functions, plan.generators, workers, sparse)
+            if is_gaussian and plan.sampler is None:
+                first, restart = HMC(), partial(start, chosen)
+        return collect(*start(first), plan, n_warmup, workers, restart=restart)
 
     run = _workers.run(job, n_jobs)
     run.diagnostics.parameters = [f"x{j}" for j in range(density.n_dimensions)]

@@ -48,6 +48,13 @@ def gap(values, expected, expected_error=0.0):
     return np.max(np.abs(mean - expected) / np.hypot(error, expected_error + 1e-300))
 
 
+def quantile_gap(z, distribution, pool=False):
+    """The same for the shares below four quantiles; `pool`ed over the last axis."""
+    shares = np.array([0.05, 0.3, 0.7, 0.95])
+    below = z[..., None] < distribution.ppf(shares)
+    return gap(below.mean(axis=2) if pool else below, shares)
+
+
 def moments(draws, centre):
     return np.dstack([draws, (draws - centre) ** 2])
 

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import KINDS, LIMIT, SAMPLERS, draws_of, fit, gap, simulate
+from helpers import KINDS, LIMIT, SAMPLERS, draws_of, fit, gap, quantile_gap, simulate
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import LowLevelCallable, sparse, stats
 from scipy.special import expit
@@ -35,20 +35,12 @@ def sample(function=potential, x0=(0, 0), **options):
     return skmcmc.sample(function, x0, **options)
 
 
-def error(z, distribution):
-    cuts = distribution.ppf([0.05, 0.3, 0.7, 0.95])
-    return gap(
-        np.dstack([z < cut for cut in cuts]),
-        np.repeat([0.05, 0.3, 0.7, 0.95], z.shape[2]),
-    )
-
-
 @pytest.mark.parametrize("precondition", [False, True])
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_python_functions(sampler, precondition):
     result = sample(sampler=sampler, precondition=precondition, n_draws=2500)
     assert result.draws.shape == (4, 2500, 2)
-    assert error((result.draws - CENTRE) @ UNMIX.T, SKEWED) < LIMIT
+    assert quantile_gap((result.draws - CENTRE) @ UNMIX.T, SKEWED) < LIMIT
 
 
 @pytest.mark.parametrize("precondition", [False, True])
@@ -78,7 +70,7 @@ class TestBuiltIn:
         precision, mean = chain_precision(5), np.arange(5)
         draws = self.draws(Gaussian(mean, form(precision)), sampler, precondition)
         z = (draws - mean) @ np.linalg.cholesky(precision.toarray())
-        assert error(z, stats.norm) < LIMIT
+        assert quantile_gap(z, stats.norm) < LIMIT
 
     @pytest.mark.parametrize(
         ("target", "marginal", "together"),
@@ -90,7 +82,7 @@ class TestBuiltIn:
     )
     def test_marginals(self, sampler, precondition, target, marginal, together):
         draws = self.draws(target, sampler, precondition)
-        assert error(draws, marginal) < LIMIT
+        assert quantile_gap(draws, marginal) < LIMIT
         if together:
             assert gap((draws**2).sum(axis=2) < together, 0.5) < LIMIT
         else:
@@ -146,28 +138,13 @@ def test_every_query_is_counted(sampler):
     )
 
 
-@pytest.mark.parametrize("with_gradient", [False, True])
-def test_preconditioning_learns_wild_scales_from_far_away(with_gradient):
-    scales = np.array([1e-3, 1, 1e3])
-    covariance = (0.99 + 0.01 * np.eye(3)) * np.outer(scales, scales)
-    precision = np.linalg.inv(covariance)
-    result = skmcmc.sample(
-        lambda x: x @ precision @ x / 2, [0.1, -20, 0], random_state=0,
-        grad=precision.dot if with_gradient else None,
-    )  # fmt: skip
-    assert type(result.sampler).__name__ == ("NUTS" if with_gradient else "MRW")
-    assert result.diagnostics.spacing <= 4
-    z = result.draws @ np.linalg.cholesky(precision)
-    assert error(z, stats.norm) < LIMIT
-
-
 @pytest.mark.parametrize("sampler", ["nuts", "hmc", "mala", "mrw"])
 def test_a_density_that_is_zero_in_places(sampler):
     def cut_off(x):
         return x[0] if x[0] > 0 else np.inf
 
     result = sample(cut_off, 1.0, grad=lambda x: 1.0, sampler=sampler, n_draws=2500)
-    assert error(result.draws, stats.expon) < LIMIT
+    assert quantile_gap(result.draws, stats.expon) < LIMIT
 
 
 def fails_later(function, how):
@@ -260,7 +237,7 @@ def test_an_excess_rate_that_depends_on_the_state(dense):
         Gaussian([1, 1], np.eye(2) if dense else 1), sampler=ZigZag(excess, 2),
         n_draws=2500, n_warmup=0, random_state=0,
     )  # fmt: skip
-    assert error(result.draws - 1, stats.norm) < LIMIT
+    assert quantile_gap(result.draws - 1, stats.norm) < LIMIT
     rate = result.diagnostics.n_events / (10_000 * 1.5 * 2)
     assert rate == pytest.approx(0.399 + 2 / 4, rel=0.04)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .shears import Shears
+
 
 @dataclass
 class Frame:
@@ -39,6 +41,25 @@ class Frame:
     def fixed(self) -> np.ndarray:
         """Which parameters do not depend on x."""
         return np.count_nonzero(self.matrix.reshape(len(self.offset), -1), axis=1) == 0
+
+
+@dataclass
+class ShearedFrame(Frame):
+    """A diagonal matrix, and then shears."""
+
+    shears: Shears
+
+    def directions(self, v: np.ndarray) -> np.ndarray:
+        return self.shears.image(v * self.matrix)
+
+    def locate(self, points: np.ndarray) -> np.ndarray:
+        return self.shears.inverse().image(points - self.offset) / self.matrix
+
+    def by_parameter(self, states: np.ndarray) -> np.ndarray:
+        out = np.empty((len(self.offset), *states.shape[:2]))
+        for chain, own in enumerate(states):
+            out[:, chain] = self.points(own).T
+        return out
 
 
 @dataclass

@@ -4,6 +4,8 @@ With gradients, the covariance is the geometric mean of that of the draws and th
 inverse of that of their gradients. For a Gaussian that is exact after a few draws.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._target.frame import Frame, NestedFrame
@@ -14,15 +16,20 @@ from ..targets._callables import Callables
 from ._base import Generators
 from ._chains import Chains
 from ._ensemble import Ensemble
+from ._links import Links
 from ._mrw import MRW
 from ._nuts_chain import NUTSChain
 
 DIAGONAL_ROUNDS = (20, 20, 40)  # draws, over all chains
 FULL_ROUNDS = (60, 100, 160, 300)
 MAX_DENSE = 500
-MAX_JUMPS = 40
+MAX_JUMPS, MAX_DESCENTS = 40, 700
+STEEPER = 10
 FAR = 1e50
 LOG_STRETCH = 0.3  # less costs little, and a frame that stays diagonal is cheap
+SHEARED_MISFIT = 0.9
+TELLING_DRAWS = 60
+TYPICAL_ERROR, WORST_ERROR = 0.1, 0.5
 
 Movable = Callables | Reframed
 
@@ -37,46 +44,120 @@ def relearn(ensemble: Ensemble[Chains], generators: Generators) -> Target:
     return target
 
 
-def precondition(density: Movable, generators: Generators, workers: Workers) -> None:
-    """Give the density its frame, and starting points within the bulk."""
-    n_jumps = 0
+def precondition(
+    density: Movable, generators: Generators, workers: Workers, sparse: bool = False
+) -> bool:
+    """Give the density its frame, and starting points within the bulk.
+
+    With `sparse`, look for a sparse Hessian to build it on. Returns whether the density
+    was seen to be nearly Gaussian, which ends the rounds early.
+    """
+    n_jumps, links, is_white = 0, None, False
     for number, size in enumerate(DIAGONAL_ROUNDS + FULL_ROUNDS):
-        full = number >= len(DIAGONAL_ROUNDS) and density.n_dimensions <= MAX_DENSE
-        n_draws = max(size // len(generators), 4)
+        if number == 1 and sparse:
+            links = Links.find(density)
+        full = number >= len(DIAGONAL_ROUNDS)
         while True:
-            if density.has_gradient:
-                # Trajectories stay short while they cannot be expected to be good.
-                chains = Ensemble(NUTSChain, density, generators, workers, 4 + number)
-                chains.tune_step(density.n_dimensions**-0.25, 0.8, 2, 2, n_stages=3)
-                draws = chains.run(n_draws)
+            draws = _explore(density, generators, workers, size, 4 + number)
+            points = density.frame.points(draws)
+            if np.abs(points).max() > FAR:
+                raise ValueError(
+                    f"The chains ran off past {FAR:g}. Check that exp(-potential) has "
+                    "a finite integral, and that potential is minus the log density."
+                )
+            seen = _Seen(density, density.frame, np.concatenate(draws))
+            is_white = size >= TELLING_DRAWS and seen.is_white()
+            if links:
+                density.reframe(_linked(density, np.concatenate(points), links))
             else:
-                draws = MRW()._start(density, generators, workers)[0].run(10 * n_draws)
-            _reframe(density, draws, full)
+                density.reframe(seen.better(full and seen.d <= MAX_DENSE))
+            density.starts = density.frame.locate(points[:, -1]).copy()
             if not density.has_gradient or n_jumps == MAX_JUMPS or not _jump(density):
                 break
             n_jumps += 1
+        if is_white:
+            break
     density.whitened = True
+    return is_white
 
 
-def _reframe(density: Movable, draws: np.ndarray, full: bool) -> None:
-    frame, pooled = density.frame, draws.reshape(-1, density.n_dimensions)
-    if np.abs(frame.points(pooled)).max() > FAR:
-        raise ValueError(
-            f"The chains ran off past {FAR:g}. Check that exp(-potential) has a finite "
-            "integral, and that potential is minus the log density."
-        )
-    gradients = density.evaluate(pooled, True) if density.has_gradient else None
-    scales = _scales(pooled, gradients)
-    matrix = frame.matrix * scales
-    if full:
-        axes, sds = _axes(
-            pooled / scales, None if gradients is None else gradients * scales
-        )
-        if len(sds):
-            root = np.eye(len(scales)) + (axes * (sds - 1)) @ axes.T
-            matrix = Frame(frame.offset, matrix).directions(root).T.copy()
-    density.reframe(Frame(frame.points(pooled.mean(axis=0)), matrix))
-    density.starts = density.frame.locate(frame.points(draws[:, -1])).copy()
+def _explore(
+    density: Movable, generators: Generators, workers: Workers, size: int, depth: int
+) -> np.ndarray:
+    """About `size` draws. Trajectories stay short while they cannot be good."""
+    n_draws = max(size // len(generators), 4)
+    if not density.has_gradient:
+        return MRW()._start(density, generators, workers)[0].run(10 * n_draws)
+    _descend(density)
+    chains = Ensemble(NUTSChain, density, generators, workers, depth)
+    chains.tune_step(density.n_dimensions**-0.25, 0.8, 2, 2, n_stages=3)
+    return chains.run(n_draws)
+
+
+class _Seen:
+    """Draws and their gradients, in a frame that the density is left in."""
+
+    def __init__(self, density: Movable, frame: Frame, draws: np.ndarray) -> None:
+        density.reframe(frame)
+        self.frame, self.draws, self.d = frame, draws, density.n_dimensions
+        self.gradients = density.evaluate(draws, True) if density.has_gradient else None
+
+    def is_white(self) -> bool:
+        """Under N(0, I), the gradient is x itself."""
+        if self.gradients is None:
+            return False
+        error = np.square(self.gradients - self.draws).mean(axis=0)
+        has_spread = np.abs(np.square(self.draws).mean() - 1) < 0.5
+        return has_spread and error.mean() < TYPICAL_ERROR and error.max() < WORST_ERROR
+
+    def misfit(self) -> float:
+        """At least 1, as it is for a Gaussian with independent coordinates."""
+        assert self.gradients is not None
+        return np.mean(self.draws.var(axis=0) * self.gradients.var(axis=0))
+
+    def better(self, dense: bool) -> Frame:
+        frame, draws, gradients = self.frame, self.draws, self.gradients
+        scales = _scales(draws, gradients)
+        matrix = frame.matrix * scales
+        if dense:
+            axes, sds = _axes(
+                draws / scales, None if gradients is None else gradients * scales
+            )
+            if len(sds):
+                root = np.eye(self.d) + (axes * (sds - 1)) @ axes.T
+                matrix = Frame(frame.offset, matrix).directions(root).T.copy()
+        return replace(frame, offset=frame.points(draws.mean(axis=0)), matrix=matrix)
+
+
+def _linked(density: Movable, points: np.ndarray, links: Links) -> Frame:
+    """A sheared frame, if it fits these points clearly better than a diagonal one."""
+    plain = Frame(density.frame.offset, density.frame.matrix)
+    best = _Seen(density, plain, plain.locate(points))
+    if frame := links.shear(density, best.draws):
+        sheared = _Seen(density, frame, frame.locate(points))
+        best = sheared if sheared.misfit() < SHEARED_MISFIT * best.misfit() else best
+    return best.better(False)
+
+
+def _descend(density: Movable) -> None:
+    """A step size that suits the other chains would hold one on a far steeper slope.
+    Polyak's steps bring it down."""
+    assert density.starts is not None
+    starts, level = density.starts, density.evaluate(density.starts, False)
+    for _ in range(MAX_DESCENTS):
+        slopes = density.evaluate(starts, True)
+        sizes = np.hypot.reduce(slopes, axis=1, initial=0)
+        gentle = max(sizes.min(), density.n_dimensions**0.5)
+        steep = np.flatnonzero(sizes > STEEPER * gentle)
+        if not steep.size or not np.isfinite(sizes).all():
+            return
+        lengths = (level - level.min())[steep] / sizes[steep]
+        moved = starts[steep] - lengths[:, None] * (slopes[steep] / sizes[steep, None])
+        if not (
+            lower := (after := density.evaluate(moved, False)) < level[steep]
+        ).any():
+            return
+        starts[steep[lower]], level[steep[lower]] = moved[lower], after[lower]
 
 
 def _jump(density: Movable) -> bool:

@@ -2,12 +2,14 @@
 
 from cpython.pycapsule cimport PyCapsule_CheckExact, PyCapsule_GetName
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.math cimport INFINITY, NAN, fabs, isnan
+from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport uintptr_t
 from scipy.linalg.cython_blas cimport dgemv
 
+from .._kernels.short cimport add_scaled, dot
 from .._target.density cimport Density
 from .._target.matrices cimport Symmetric
+from .._target.shears cimport Shears
 
 import ctypes
 
@@ -80,6 +82,7 @@ cdef class Callables(Density):
     cdef object smoothness
     cdef const double[::1] offset, matrix
     cdef bint diagonal
+    cdef Shears shears  # or None
 
     def __init__(self, potential, grad, Py_ssize_t d, smoothness):
         super().__init__(d)
@@ -94,28 +97,28 @@ cdef class Callables(Density):
     def reframe(self, frame):
         self.frame, self.diagonal = frame, frame.matrix.ndim == 1
         self.offset, self.matrix = frame.offset, frame.matrix.ravel()
+        self.shears = getattr(frame, "shears", None)
 
     cdef void apply(self, bint transpose, const double* x, double* out) noexcept nogil:
-        cdef int d = self.n_dimensions, step = 1, j
+        cdef int d = self.n_dimensions, step = 1
+        cdef double* matrix = <double*>&self.matrix[0]
         cdef double one = 1, zero = 0
+        cdef Py_ssize_t j
         # BLAS reads the row-major matrix as its transpose.
         cdef char mode = b"N" if transpose else b"T"
         if self.diagonal:
-            for j in range(d):
-                out[j] = self.matrix[j] * x[j]
+            for j in range(self.n_dimensions):
+                out[j] = matrix[j] * x[j]
         else:
-            dgemv(&mode, &d, &d, &one, <double*>&self.matrix[0], &d, <double*>x, &step,
-                  &zero, out, &step)
+            dgemv(&mode, &d, &d, &one, matrix, &d, <double*>x, &step, &zero, out, &step)
 
     cdef bint locate(self, const double* x, double* point) noexcept nogil:
         """Find the user's point; false if the user's function should not see it."""
-        cdef bint near = not self.failed
-        cdef Py_ssize_t j
         self.apply(False, x, point)
-        for j in range(self.n_dimensions):
-            point[j] += self.offset[j]
-            near &= fabs(point[j]) < FAR
-        return near
+        if self.shears is not None:
+            self.shears.forward(point)
+        add_scaled(point, &self.offset[0], self.n_dimensions, 1)
+        return dot(point, point, self.n_dimensions) < FAR * FAR and not self.failed
 
     cdef void call(self, Function function, const double* point, double* out,
                    Py_ssize_t size) noexcept with gil:
@@ -165,10 +168,11 @@ cdef class Callables(Density):
             )
         else:
             self.call(self.gradient_of, work, found, d)
-        for j in range(d):
-            if isnan(found[j]):
-                self.refuse(self.gradient_of, NAN, work)
-                return
+        if isnan(dot(found, found, d)):
+            self.refuse(self.gradient_of, NAN, work)
+            return
+        if self.shears is not None:
+            self.shears.backward(found)
         self.apply(True, found, out)
 
     def hessian_bounds(self):
