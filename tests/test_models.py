@@ -297,7 +297,7 @@ def test_the_table_of_what_runs_with_what():
     covered = set()
     for names, priors, *cells in rows:
         for name in names.split(", "):
-            X, y = MODELS[name.lower()].simulate(300, 1)
+            X, y = MODELS[name.lower()].simulate(5000 if name == "robust" else 600, 1)
             for key in [key for key in PRIORS if priors == "any" or key in priors]:
                 covered.add((name.lower(), key))
                 for ways, cell in zip(columns, cells, strict=True):
@@ -310,6 +310,6 @@ def test_the_table_of_what_runs_with_what():
                             report = model.fit(X, y).diagnostics_
                             assert report.subsampled or way in KINDS
                         else:
-                            with pytest.raises(ValueError, match="'auto'|ones can"):
+                            with pytest.raises(ValueError, match="'auto'"):
                                 model.fit(X, y)
     assert len(covered) == len(MODELS) * len(PRIORS)

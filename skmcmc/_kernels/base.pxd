@@ -29,6 +29,20 @@ cdef struct RowSet:
     void* linear
     void* quadratic
 
+# A row's loss to second order: in its predictor, and in the `n_own` extra parameters,
+# from the `first`, that it depends on. Only the curvature's lower triangle counts.
+cdef struct Jet:
+    Py_ssize_t first, n_own
+    double slope[3]
+    double curvature[3][3]
+
+# A unit step moves a row's predictor by at most `norm`, and each extra parameter by at
+# most its `spread`. The region is all that is within `radius` such steps.
+cdef struct Region:
+    double norm
+    const double* spread
+    double radius
+
 # What Kernels.moments finds in one column.
 cdef struct Moments:
     double low, high, mean, squares
@@ -48,7 +62,7 @@ cdef extern from * nogil:
 cdef class Likelihood:
     cdef readonly Py_ssize_t n_predictors, n_extras
     cdef readonly double max_curvature
-    cdef readonly bint has_rough_slopes
+    cdef readonly bint has_rough_slopes, has_jets
     cdef tuple arguments
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil
@@ -60,6 +74,10 @@ cdef class Likelihood:
                            float* out) noexcept nogil
     cdef void third_bounds(self, Batch rows, double* reach) noexcept nogil
     cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil
+    cdef void jet(self, double eta, double y, const double* extra,
+                  Jet* out) noexcept nogil
+    cdef double jet_bound(self, double eta, double y, const double* extra,
+                          Region region) noexcept nogil
 
 
 cdef class Kernels:

@@ -11,6 +11,7 @@ class Likelihood:
     n_extras: int
     max_curvature: float
     has_rough_slopes: bool
+    has_jets: bool
     def expand(
         self, eta: ArrayLike, y: np.ndarray, extra: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

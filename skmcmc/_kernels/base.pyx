@@ -46,8 +46,9 @@ cdef class Likelihood:
     its Hessian is diag(q) - q q' / sum(q), where q is what `slopes` calls curvature.
 
     One with `n_extras` parameters of its own needs only `losses`, `slopes` and
-    `normaliser`, and its curvature only steers. One without must be convex, and give
-    proved bounds, on which subsampling and the piecewise deterministic samplers rest.
+    `normaliser`, and its curvature only steers; with jets it can be subsampled. One
+    without must be convex, and give proved bounds, on which subsampling and the
+    piecewise deterministic samplers rest.
 
     An output array may be the input `eta`.
     """
@@ -89,6 +90,16 @@ cdef class Likelihood:
 
     cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil:
         """Replace each reach by a bound on f'' within it, for one predictor."""
+
+    cdef void jet(self, double eta, double y, const double* extra,
+                  Jet* out) noexcept nogil:
+        """Fill a zeroed Jet, if it `has_jets`. The derivatives are in the logarithms of
+        the extra parameters, unless those are cutpoints."""
+
+    cdef double jet_bound(self, double eta, double y, const double* extra,
+                          Region region) noexcept nogil:
+        """A bound on f's third derivative along a unit step, anywhere in the region. It
+        must be a cubic in the norm and the spreads, with no negative coefficient."""
 
     def expand(self, eta, y, const double[::1] extra=None):
         """f, f' and f'' of each row, from `eta` shaped (predictor, row)."""

@@ -1,7 +1,7 @@
 from .design import Design
 from .feed import Feed
 from .light import LightRows
-from .split import Rule
+from .rule import Rule
 
 class FedRows(LightRows):
     def __init__(self, empty: Design, rule: Rule, feed: Feed) -> None: ...

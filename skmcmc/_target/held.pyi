@@ -3,7 +3,7 @@ from numpy.random import BitGenerator
 
 from .design import Design
 from .light import LightRows
-from .split import Rule
+from .rule import Rule
 
 class HeldRows(LightRows):
     def __init__(

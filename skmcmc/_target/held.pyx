@@ -18,10 +18,6 @@ cdef class HeldRows(LightRows):
     `norm` is at least the length of each predictor's row. `bounds` is consumed.
     """
 
-    cdef const double[::1] cumulative
-    cdef const int64_t[::1] signposts
-    cdef const double[:, ::1] norm
-
     def __init__(self, Design design, rule, bounds, norm, heavy):
         # A row's bound is read back as a step of the running sum, so it is exactly
         # its chance of being drawn. The floor outweighs the rounding of that sum, and
@@ -65,7 +61,7 @@ cdef class HeldRows(LightRows):
         return self.design.take(rows), bounds, np.asarray(self.norm)[:, rows]
 
     def total_change(self, const double[:, ::1] ends):
-        cdef HeldStream stream = HeldStream(self, np.random.SFC64(0))  # it draws none
+        cdef HeldStream stream = self.stream(np.random.SFC64(0), None)  # it draws none
         cdef double total
         with nogil:
             total = stream.total_change(&ends[0, 0], &ends[1, 0])
@@ -73,9 +69,6 @@ cdef class HeldRows(LightRows):
 
 
 cdef class HeldStream(LightStream):
-    cdef HeldRows held
-    cdef bint started
-
     def __init__(self, HeldRows rows, generator):
         super().__init__(rows, generator)
         self.held, self.norm = rows, rows.norm

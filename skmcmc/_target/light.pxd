@@ -9,6 +9,7 @@ from .matrices cimport Matrix
 cdef class LightRows:
     cdef Design design
     cdef readonly Py_ssize_t n_rows
+    cdef Py_ssize_t size  # of a displacement
     cdef readonly double total, radius
     cdef double longest, most_drawn
     cdef const double[:, ::1] anchors

@@ -22,6 +22,7 @@ cdef class LightRows:
 
     def __init__(self, Design design, rule, Py_ssize_t n_rows, double total):
         self.design, self.n_rows, self.total = design, n_rows, total
+        self.size = design.n_parameters
         self.anchors = np.array([rule.anchor, rule.origin @ rule.basis])
         self.basis, self.most_drawn = Matrix(rule.basis), n_rows
         self.radius, self.longest = rule.radius, rule.longest

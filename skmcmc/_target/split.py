@@ -9,25 +9,29 @@ import numpy as np
 from .._stores import check_held
 from .._workers import Workers
 from . import costs
-from .approximation import Approximation, measure_rows, row_bounds
+from .approximation import Approximation, measure_rows
 from .blocks import Blocks
 from .design import Design
 from .fed import FedRows
 from .feed import TOO_HEAVY, Feed
 from .held import HeldRows
+from .jets.regression import JetRegression
+from .jets.rows import JetRows
+from .jets.rule import JetRule
 from .light import LightRows
 from .regression import Regression
 from .rows import Rows
+from .rule import ROUNDING_MARGIN, Rule
 from .target import Target
 from .warped import Warped
 
-ROUNDING_MARGIN = 1 + 1e-6
 MAX_NOISE = 0.01
 EVERYWHERE = 1e30
 # If bounds hold only near the origin: how many sds beyond a typical draw, and the
 # longest light row, whose length is the rate at which they grow after that.
 SAFE_SDS = 4
 LONGEST = 0.5
+FEW_ROWS = 2000  # for jets, which then cost more than they could save
 
 
 @dataclass
@@ -43,39 +47,6 @@ class Demand:
     # What rows that are not in memory must be fetched for: the chains, and their draws.
     generators: Sequence[np.random.BitGenerator] = ()
     n_draws: int = 0
-
-
-@dataclass
-class Rule:
-    """All that is needed to bound any row, and to say whether it is heavy."""
-
-    anchor: np.ndarray
-    origin: np.ndarray
-    basis: np.ndarray
-    radius: float
-    longest: float
-    threshold: float
-    loosen: float = 1.0
-
-    def bounds(
-        self, design: Design, eta: np.ndarray, norm: np.ndarray, workers: Workers
-    ) -> np.ndarray:
-        bounds = row_bounds(design, eta, norm, self.radius, workers)
-        if self.longest:
-            bounds[norm[0, : design.n_rows] > self.longest] = np.inf
-        return bounds
-
-    def divide(
-        self, lower: np.ndarray, design: Design, workers: Workers
-    ) -> tuple[np.ndarray, HeldRows | None]:
-        """A block's heavy rows, and its light ones."""
-        eta, norm = measure_rows(design, self.anchor, lower * ROUNDING_MARGIN, workers)
-        bounds = self.bounds(design, eta, norm, workers)
-        bounds *= self.loosen
-        heavy = np.flatnonzero(bounds > self.threshold)
-        if len(heavy) == design.n_rows:
-            return heavy, None
-        return heavy, HeldRows(design, self, bounds, norm, heavy)
 
 
 def typical_distance(approximation: Approximation) -> float:
@@ -108,6 +79,8 @@ def build_target(
     workers: Workers,
 ) -> Target:
     design = approximation.design
+    if subsample and design.likelihood.n_extras:
+        approximation, subsample = _for_jets(approximation, subsample, workers)
     split = Split(approximation, demand, subsample, workers) if subsample else None
     light: LightRows | None = None
     if not (split and split.pays):
@@ -121,10 +94,28 @@ def build_target(
         light = FedRows(design.empty, split.rule, feed) if feed.n_rows else None
         if not approximation.guide.n_rows:  # then no pass looked for rows such as these
             approximation = replace(approximation, guide=heavy)
+    elif isinstance(split.rule, JetRule):
+        heavy, norm = design.take(split.heavy), approximation.norm
+        light = JetRows(design, split.rule, split.bounds, norm, split.heavy, workers)
+        approximation = replace(approximation, guide=heavy)
     else:
         heavy, norm = design.take(split.heavy), approximation.norm
         light = HeldRows(design, split.rule, split.bounds, norm, split.heavy)
     return assemble(approximation, heavy, light, demand.guided, workers)
+
+
+def _for_jets(
+    approximation: Approximation, subsample: bool | str, workers: Workers
+) -> tuple[Approximation, bool | str]:
+    """With its rows measured, if they might be subsampled. One jet is no guide to
+    several modes."""
+    design, warp = approximation.measured, approximation.warp
+    is_worth = subsample is True or design.n_rows > FEW_ROWS
+    if not (design.likelihood.has_jets and is_worth and warp and not warp.n_switches):
+        return approximation, False
+    lower = approximation.lower()
+    eta, norm = measure_rows(design, approximation.anchor, lower, workers)
+    return replace(approximation, eta=eta, norm=norm), subsample
 
 
 def assemble(
@@ -141,7 +132,8 @@ def assemble(
         dtype = np.float32 if rough else np.float64
         guide = Rows(approximation.guide, approximation, dtype, workers)
     terms = approximation.terms()
-    regression = Regression(approximation.origin, *terms, heavy, light, guide)
+    kind = JetRegression if isinstance(light, JetRows) else Regression
+    regression = kind(approximation.origin, *terms, heavy, light, guide)
     regression.skewed = approximation.skewed
     return Warped(regression, approximation.warp) if approximation.warp else regression
 
@@ -174,12 +166,16 @@ class Split:
         if subsample == "auto":
             threshold *= demand.heavy_cost / costs.light_row(d)
         axes = approximation.anchor, approximation.origin, approximation.contrasts()
-        self.rule = rule = Rule(*axes, radius, longest, threshold)
+        rule = Rule(*axes, radius, longest, threshold)
+        if rows.likelihood.n_extras:
+            rule = JetRule.around(approximation, rule)
+        self.rule = rule
         self.bounds = rule.bounds(rows, approximation.eta, approximation.norm, workers)
 
         self._divide()
-        # Looser bounds draw more rows, and so add less noise.
-        loosen = demand.light_noise * self.total / MAX_NOISE
+        # Looser bounds draw more rows, and so add less noise. Jets' are loose already.
+        noise = 0 if isinstance(rule, JetRule) else demand.light_noise
+        loosen = noise * self.total / MAX_NOISE
         if subsample is True and loosen > 1:
             loosen = min(loosen, (n - self.n_heavy) * threshold / self.total / 4)
         if loosen > 1:

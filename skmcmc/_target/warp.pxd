@@ -19,8 +19,8 @@ cdef class Warp:
     cdef Switches switches
     cdef Squash squash
     cdef Arrow arrow
-    cdef readonly Py_ssize_t d, n_hypers
-    cdef Py_ssize_t n_switches, n_bounds, n_scales, n_cuts, pivot, size, state_size
+    cdef readonly Py_ssize_t d, n_hypers, n_switches
+    cdef Py_ssize_t n_bounds, n_scales, n_cuts, pivot, size, state_size
     cdef bint noisy, arrowed
     cdef double noise
 

@@ -8,6 +8,7 @@ KNOTS: ndarray
 class Warp:
     d: int
     n_hypers: int
+    n_switches: int
     centre: ndarray
     scale: ndarray
     mix: ndarray

@@ -102,12 +102,13 @@ def check_support(
     problem: Problem, units: Units, sampler: Sampler | None, subsample: bool | str
 ) -> None:
     """Subsampling and the piecewise deterministic samplers need proved bounds."""
-    unbounded = problem.design.likelihood.n_extras > 0
-    if unbounded and subsample is True:
+    likelihood = problem.design.likelihood
+    unbounded = likelihood.n_extras > 0
+    if unbounded and not likelihood.has_jets and subsample is True:
         raise ValueError(
-            "This model cannot run with subsample=True; the logistic, softmax, "
-            "probit and Poisson ones can. The linear model has no need to: after "
-            "one pass, its cost does not depend on the number of rows."
+            "This model cannot run with subsample=True; use 'auto'. The linear model "
+            "has no need to: after one pass, its cost does not depend on the number of "
+            "rows. The ordinal one can with up to 100 classes."
         )
     table = units.factors
     rough = (table["kind"] == Kind.LAPLACE) | is_bounded(table)

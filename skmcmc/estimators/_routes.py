@@ -135,10 +135,13 @@ class Dense(Route):
 
     def target(self, sampler: Sampler) -> Target:
         approximation, n_hypers = self.approximation, len(self.units.hypers)
-        can = sampler._can_subsample and not self.design.likelihood.n_extras
-        demand, subsample = sampler._demand(approximation), can and self.subsample
-        demand.generators, demand.n_draws = self.plan.generators, self.plan.n_draws
+        demand = sampler._demand(approximation)
+        generators = demand.generators = self.plan.generators
+        demand.n_draws = self.plan.n_draws
+        subsample = sampler._can_subsample and self.subsample
         target = build_target(approximation, demand, subsample, self.workers)
+        if self.design.likelihood.n_extras and (warp := approximation.warp):
+            target.skewed = correct_warp(target, warp, generators, self.workers)
         start, own = approximation.coefficients()
         matrix = np.eye(len(start) + n_hypers)
         matrix[: len(start), : len(start)] = own

@@ -114,7 +114,7 @@ cdef class MetropolisChains(Chains):
 
     cdef double light_log_ratio(self, Py_ssize_t k, LightStream stream) noexcept nogil:
         """The light rows' term. Every choice here is symmetric in the two points."""
-        cdef Py_ssize_t d = stream.rows.design.n_parameters, j, n
+        cdef Py_ssize_t d = stream.rows.size, j, n
         cdef double* here = self.ends
         cdef double* there = self.ends + d
         cdef double gap = 0

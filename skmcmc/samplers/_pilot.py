@@ -43,7 +43,7 @@ def settle(
     """
     mode, design, d = start.mode, start.design, len(start.anchor)
     if design.likelihood.n_extras:
-        return _recentre_warp(start, generators, workers)
+        return start  # it has no guide, so its target is corrected once it is built
     if start.warp:
         return _recentre_warp(
             approximate(start, EFFORTS[1], workers), generators, workers

@@ -16,7 +16,7 @@ cdef class Gamma(VectorLikelihood):
     cdef double count
 
     def __init__(self, double count):
-        self.count, self.n_extras = count, 1
+        self.count, self.n_extras, self.has_jets = count, 1, True
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         cdef doubles shape = every(rows.extra[0])
@@ -44,3 +44,21 @@ cdef class Gamma(VectorLikelihood):
         cdef double rise, rest = scalar_stirling(extra[0], &rise)
         slope[0] += self.count * (rise - 0.5 / extra[0])
         return self.count * (rest - 0.5 * log(extra[0]))
+
+    cdef void jet(self, double eta, double y, const double* extra,
+                  Jet* out) noexcept nogil:
+        cdef double shape = extra[0], pull = shape * expm1(y - eta)
+        cdef double loss = pull - shape * (y - eta)
+        out.n_own = 1
+        out.slope[:2] = [-pull, loss]
+        out.curvature[0][0] = shape + pull
+        out.curvature[1][:2] = [-pull, loss]
+
+    cdef double jet_bound(self, double eta, double y, const double* extra,
+                          Region region) noexcept nogil:
+        cdef double a = region.norm, b = region.spread[0], reach = a * region.radius
+        cdef double most = exp(y - eta + reach)
+        return extra[0] * exp(b * region.radius) * third_of_product(
+            b, most + fabs(y - eta) + reach, max(most, 1) * a, most * a * a,
+            most * a * a * a,
+        )

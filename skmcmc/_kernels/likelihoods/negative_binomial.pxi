@@ -14,6 +14,7 @@ cdef class NegativeBinomial(VectorLikelihood):
         table[0] = 100
         table[:, :len(values)] = values, np.log(values), counts
         self.table, self.count, self.n_extras = table, np.sum(counts), 1
+        self.has_jets = True
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         cdef doubles size = every(rows.extra[0]), u, y
@@ -66,3 +67,22 @@ cdef class NegativeBinomial(VectorLikelihood):
             )
         slope[0] += self.count * own_slope - reduce_add(rise)
         return self.count * own - reduce_add(total)
+
+    cdef void jet(self, double eta, double y, const double* extra,
+                  Jet* out) noexcept nogil:
+        cdef double size = extra[0], odds = exp(eta) / size, rest = 1 / (1 + odds)
+        cdef double mean = size * odds * rest, own = size * log1p(odds)
+        cdef double pull = mean - y * rest, bend = (size + y) * odds * rest * rest
+        out.n_own = 1
+        out.slope[:2] = [pull, own - pull]
+        out.curvature[0][0] = bend
+        out.curvature[1][:2] = [mean - bend, own - 2 * mean + bend]
+
+    cdef double jet_bound(self, double eta, double y, const double* extra,
+                          Region region) noexcept nogil:
+        cdef double b = region.spread[0], k = region.norm + b  # how fast u can move
+        cdef double u = eta - log(extra[0]), odds = exp(u + k * region.radius)
+        cdef double bend = logistic_bend(u, k * region.radius) * k * k
+        return y * bend * k + extra[0] * exp(b * region.radius) * third_of_product(
+            b, log1p(odds), odds / (1 + odds) * k, bend, bend * k
+        )

@@ -14,6 +14,7 @@ cdef class Ordinal(LogOfFactor):
         if len(counts) > MAX_CLASSES:
             raise ValueError(f"There are more than {MAX_CLASSES} classes.")
         self.counts, self.n_extras = counts, len(counts) - 1
+        self.has_jets = len(counts) <= 100  # their sum is a matrix over all cutpoints
 
     cdef void overshoots(self, Batch rows, double* over, double* under) noexcept nogil:
         """eta less the cutpoint above its class, and the one below less eta."""
@@ -81,4 +82,27 @@ cdef class Ordinal(LogOfFactor):
                 pull = self.counts[k] * (1 - share) / share
                 slope[k - 1] += pull
                 slope[k] -= pull
+        return total
+
+    cdef void jet(self, double eta, double y, const double* extra,
+                  Jet* out) noexcept nogil:
+        cdef Py_ssize_t rank = <Py_ssize_t>y, k, own
+        cdef double sign, p
+        out.first = max(rank - 1, 0)
+        for k in range(out.first, min(rank + 1, self.n_extras)):
+            own = out.n_own = out.n_own + 1
+            sign = 1 if k == rank else -1
+            p = 1 / (1 + exp(sign * (extra[k] - eta)))
+            out.slope[0] += sign * p
+            out.curvature[0][0] += p * (1 - p)
+            out.slope[own], out.curvature[own][0] = -sign * p, -p * (1 - p)
+            out.curvature[own][own] = p * (1 - p)
+
+    cdef double jet_bound(self, double eta, double y, const double* extra,
+                          Region region) noexcept nogil:
+        cdef Py_ssize_t rank = <Py_ssize_t>y, k
+        cdef double total = 0, speed
+        for k in range(max(rank - 1, 0), min(rank + 1, self.n_extras)):
+            speed = region.norm + region.spread[k]
+            total += logistic_bend(eta - extra[k], speed * region.radius) * speed ** 3
         return total

@@ -1,6 +1,6 @@
 # What every vector likelihood starts from.
 
-from libc.math cimport INFINITY, expm1, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, expm1, fabs, log, log1p, sqrt
 
 import numpy as np
 
@@ -74,3 +74,15 @@ cdef inline void store_both(
     slope.store_unaligned(slopes + i)
     if curvatures:
         curvature.store_unaligned(curvatures + i)
+
+
+cdef inline double third_of_product(
+    double rate, double value, double first, double second, double third
+) noexcept nogil:
+    """The third derivative of exp(rate t) g(t) at 0, from g's own."""
+    return ((rate * value + 3 * first) * rate + 3 * second) * rate + third
+
+
+cdef inline double logistic_bend(double u, double reach) noexcept nogil:
+    """A bound on expit's first two derivatives, within `reach` of u."""
+    return exp(min(reach - fabs(u), -log(4.0)))

@@ -1,0 +1,3 @@
+from ..regression import Regression
+
+class JetRegression(Regression): ...

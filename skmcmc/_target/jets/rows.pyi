@@ -1,0 +1,17 @@
+from numpy import ndarray
+
+from ..._workers import Workers
+from ..design import Design
+from ..held import HeldRows
+from .rule import JetRule
+
+class JetRows(HeldRows):
+    def __init__(
+        self,
+        design: Design,
+        rule: JetRule,
+        bounds: ndarray,
+        norm: ndarray,
+        heavy: ndarray,
+        workers: Workers,
+    ) -> None: ...
