@@ -24,7 +24,7 @@ from helpers import (
 from scipy import stats
 from scipy.special import expit
 
-from skmcmc._target import split
+from skmcmc._target import rule
 from skmcmc._target.approximation import row_bounds
 from skmcmc.priors import Normal
 from skmcmc.samplers import BPS, HMC, MALA, NUTS, ULA, ULMC, Boomerang, Midpoint, ZigZag
@@ -189,7 +189,7 @@ def test_a_gaussian_fails(problem, gaussian):
     "sampler", [HMC(n_steps=3), ZigZag(), BPS(), Boomerang()], ids=str
 )
 def test_a_broken_bound_raises(monkeypatch, sampler):
-    monkeypatch.setattr(split, "row_bounds", lambda *args: row_bounds(*args) / 20)
+    monkeypatch.setattr(rule, "row_bounds", lambda *args: row_bounds(*args) / 20)
     force_split(monkeypatch, sampler, 0)
     with pytest.raises(RuntimeError, match="proved bound"):
         run(weighted, sampler=sampler, subsample=True)

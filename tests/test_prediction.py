@@ -192,6 +192,16 @@ def test_rows_that_miss_the_bound_are_averaged_over_the_draws(name):
     assert_allclose(means, exact, rtol=1e-4, atol=1e-12)
 
 
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_classes_need_the_draws_only_where_it_is_close(name):
+    model = narrowed(name, 0.2)
+    X = 2 * np.random.default_rng(0).standard_normal((5000, 3))
+    exact = expected(name, model.sample_posterior(), X).mean(axis=0)
+    assert_array_equal(model.predict(X), model.classes_[exact.argmax(axis=1)])
+    missed = _means._expand(model._new_rows(X), exact, _means._has_winner)
+    assert 0 < len(missed) < len(_means._expand(model._new_rows(X), exact)) / 2
+
+
 def test_a_column_with_a_huge_mean_keeps_its_precision():
     X, y, _ = simulate("logistic", 100_000)
     X[:, 0] += 1e7

@@ -34,7 +34,6 @@ class DenseBasin(Basin):
         )
         self.approximation = found = at_mode(mode, _axes(mode))
         self.prior, self.anchor, self.basis = found.prior, found.anchor, found.basis
-        self.log_volume = np.log(np.abs(mode.whitener.diagonal())).sum()
 
     def _smooth(self) -> tuple[Target, Warp]:
         # A learned scale needs only the quadratic, and so no rows.
@@ -50,6 +49,9 @@ class DenseBasin(Basin):
     def _make_warp(self) -> None:
         if self.prior.needs_warp:
             self.warp = self.approximation.warp = _warp(self.approximation)
+
+    def _log_volume(self) -> float:
+        return np.log(np.abs(self.approximation.mode.whitener.diagonal())).sum()
 
     def point(self, step: np.ndarray) -> np.ndarray:
         return self.anchor + step @ self.basis

@@ -25,7 +25,7 @@ class Basin(ABC):
     """The mode that is found from the best of `starts`, with `prior` held there.
 
     A step is a move from the `anchor`, in coordinates where the coefficients are nearly
-    N(0, I); `log_volume` is that of a unit cube of them.
+    N(0, I).
     """
 
     design: Any
@@ -33,7 +33,6 @@ class Basin(ABC):
     starts: list[np.ndarray]
     workers: Workers
     anchor: np.ndarray = field(init=False)
-    log_volume: float = field(init=False)
     warp: Warp = field(init=False)
 
     def __post_init__(self) -> None:
@@ -60,7 +59,7 @@ class Basin(ABC):
         """Laplace's estimate, up to a constant, while the warp has no switches."""
         mix = self.warp.mix[self.warp.d :]
         (potential,) = self.target().evaluate(np.zeros((1, len(self.warp.mix))), False)
-        found = self.log_volume + np.linalg.slogdet(mix)[1] - potential
+        found = self._log_volume() + np.linalg.slogdet(mix)[1] - potential
         return float(np.nan_to_num(found, nan=-np.inf))
 
     @abstractmethod
@@ -78,6 +77,10 @@ class Basin(ABC):
     @abstractmethod
     def _make_warp(self) -> None:
         """Set `warp`, if the route needs one."""
+
+    @abstractmethod
+    def _log_volume(self) -> float:
+        """Of a unit cube of steps."""
 
     @abstractmethod
     def point(self, step: np.ndarray) -> np.ndarray:

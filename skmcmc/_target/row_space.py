@@ -4,7 +4,6 @@ There the coefficients are sampled, and across it they are drawn from the prior.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -40,12 +39,8 @@ class RowSpace:
         reduced = factors((self.m, size), Kind.NORMAL, learned=self.learned)
         table = np.concatenate([table[:, : self.first], reduced], axis=1, dtype=FACTOR)
         names = ["intercept"] * table.size  # no other can have a flat prior
-        self.prior = replace(
-            prior, forms=self._eye(table.size), factors=table.ravel(), names=names
-        )
-
-    def _eye(self, size: int) -> Any:
-        return np.eye(size)
+        forms = sparse.eye_array(table.size)
+        self.prior = replace(prior, forms=forms, factors=table.ravel(), names=names)
 
     def _reduce(
         self, design: Design, rows: np.ndarray, offset: np.ndarray
@@ -87,9 +82,6 @@ class RowSpace:
 class Spectrum(RowSpace):
     """For the linear model, whose rows may be rotated too. In the singular vectors the
     design is diagonal, but for the intercept, which is its first column."""
-
-    def _eye(self, size: int) -> Any:
-        return sparse.eye_array(size)
 
     def _reduce(
         self, design: Design, rows: np.ndarray, offset: np.ndarray

@@ -80,15 +80,6 @@ class Route:
             basin, self.is_explored = explore(basin)
         return basin
 
-    def whiten_diagonally(
-        self, design: SparseDesign, prior: Prior, start: np.ndarray
-    ) -> tuple[Target, Warp]:
-        basin = SparseBasin(design, prior, [start], self.workers, SparseRows(design))
-        basin = self.best(basin)
-        target, generators = basin.target(), self.plan.generators
-        target.skewed = correct_warp(target, basin.warp, generators, self.workers)
-        return target, basin.warp
-
     def null_start(self, size: int) -> np.ndarray:
         start = np.zeros((self.units.n_predictors, size // self.units.n_predictors))
         if self.units.first:
@@ -181,20 +172,25 @@ class Stream(Dense):
         return run
 
 
-class Wide(Dense):
-    """The dense route within the span of the rows."""
+class Diagonal(Route):
+    """Whiten by the Hessian's diagonal and a few of its columns."""
 
-    is_dense = False
+    def whiten(self, design: SparseDesign, prior: Prior, start: np.ndarray) -> Warp:
+        basin = SparseBasin(design, prior, [start], self.workers, SparseRows(design))
+        basin = self.best(basin)
+        target = self._target = basin.target()
+        generators = self.plan.generators
+        target.skewed = correct_warp(target, basin.warp, generators, self.workers)
+        return basin.warp
 
-    def prepare(self) -> None:
-        self.space = space = RowSpace(self.design, self.units.prior(False))
-        start = self.null_start(space.design.n_parameters)
-        self.approximate(space.design, space.prior, [start], False)
+    def target(self, sampler: Sampler) -> Target:
+        return self._target
 
-    def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
-        if warp := self.approximation.warp:
-            return self.bent(offset, matrix, warp)
-        return Frame(offset, matrix)
+
+class Spanned(Route):
+    """Sample within the span of the rows, and lift the draws out of it."""
+
+    space: RowSpace
 
     def bent(self, offset: np.ndarray, matrix: np.ndarray, warp: Warp) -> Frame:
         hypers = self.units.hypers
@@ -213,22 +209,34 @@ class Wide(Dense):
         return run
 
 
-class Spectral(Wide):
+class Wide(Spanned, Dense):
+    is_dense = False
+
+    def prepare(self) -> None:
+        self.space = space = RowSpace(self.design, self.units.prior(False))
+        prior = replace(space.prior, forms=space.prior.forms.toarray())
+        start = self.null_start(space.design.n_parameters)
+        self.approximate(space.design, prior, [start], False)
+
+    def frame(self, offset: np.ndarray, matrix: np.ndarray) -> Frame:
+        if warp := self.approximation.warp:
+            return self.bent(offset, matrix, warp)
+        return Frame(offset, matrix)
+
+
+class Spectral(Spanned, Diagonal):
     """The linear model in its singular vectors, where a diagonal whitens it exactly."""
 
     def prepare(self) -> None:
         self.space = space = Spectrum(self.design, self.units.prior(False))
         design, size = SparseDesign(space.design, [], []), space.design.n_parameters
-        self._target, warp = self.whiten_diagonally(design, space.prior, np.zeros(size))
+        warp = self.whiten(design, space.prior, np.zeros(size))
         size += warp.n_hypers
         self._target.frame = self.bent(np.zeros(size), np.ones(size), warp)
 
-    def target(self, sampler: Sampler) -> Target:
-        return self._target
 
-
-class Sparse(Route):
-    """Whiten by the Hessian's diagonal and a few of its columns."""
+class Sparse(Diagonal):
+    """X as CSR, with a column for each group's level."""
 
     is_sparse = True
 
@@ -237,7 +245,7 @@ class Sparse(Route):
         sizes = list(self.problem.roles.groups.values())
         design = SparseDesign(self.design, self.problem.codes, sizes)
         prior, start = self.units.prior(False), self.null_start(len(self.units.factors))
-        self._target, warp = self.whiten_diagonally(design, prior, start)
+        warp = self.whiten(design, prior, start)
         self._target.frame = _Unwarp(warp.points, self.units, self.workers)
 
     def _check_proper(self) -> None:
@@ -261,9 +269,6 @@ class Sparse(Route):
                 lambda prior: find_mode(design, prior, start, True, self.workers),
                 prior.first_guess(),
             )
-
-    def target(self, sampler: Sampler) -> Target:
-        return self._target
 
 
 class _Unwarp(Frame):

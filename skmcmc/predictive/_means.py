@@ -1,5 +1,6 @@
 """Averages over the posterior, from its first moments where they provably suffice."""
 
+from collections.abc import Callable
 from math import comb
 from typing import cast
 
@@ -12,8 +13,24 @@ TOLERANCE = 1e-6
 LEAST_EXPANDED_ROWS = 1024
 FAR_TAIL = 1e-100  # the loops' exponential is clamped, so smaller means are redone
 
+Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of estimates and their errors
 
-def means(rows: Rows) -> np.ndarray:
+
+def _is_close(estimate: np.ndarray, error: np.ndarray) -> np.ndarray:
+    return (np.atleast_2d(estimate).min(axis=0) > 0) & (error <= TOLERANCE)
+
+
+def _has_winner(estimate: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """Whether no error within the bound could change the likeliest class."""
+    floor = estimate.max(axis=0) - 2 * (error + TOLERANCE)
+    return ((estimate >= floor).sum(axis=0) == 1) | _is_close(estimate, error)
+
+
+def likeliest(rows: Rows) -> np.ndarray:
+    return means(rows, _has_winner).argmax(axis=1)
+
+
+def means(rows: Rows, will_do: Judge = _is_close) -> np.ndarray:
     """Each row's expected outcome, or class probabilities."""
     family = rows.family
     out = np.empty((len(rows), *family.mean_shape))
@@ -24,7 +41,7 @@ def means(rows: Rows) -> np.ndarray:
 
         rows.run(task, blocks(len(rows), rows.width))
         return out
-    missed = _expand(rows, out) if _worth_expanding(rows) else None
+    missed = _expand(rows, out, will_do) if _worth_expanding(rows) else None
     return rows.fill(out, family.average, only=missed)
 
 
@@ -40,7 +57,7 @@ def _worth_expanding(rows: Rows) -> bool:
     )
 
 
-def _expand(rows: Rows, out: np.ndarray) -> np.ndarray:
+def _expand(rows: Rows, out: np.ndarray, will_do: Judge = _is_close) -> np.ndarray:
     """Fill `out` from the moments, and return the rows where that may be too rough."""
     family, moments = rows.family, rows.family.moments
     missed = np.empty(len(rows), bool)
@@ -53,9 +70,8 @@ def _expand(rows: Rows, out: np.ndarray) -> np.ndarray:
             estimate, error = family.expand(
                 moments.means @ values.T, moments.variances(values), shape
             )
+            missed[block] = ~will_do(estimate, error)
         out[block] = estimate.T
-        is_positive = np.atleast_2d(estimate).min(axis=0) > 0
-        missed[block] = ~(is_positive & (error <= TOLERANCE))
 
     rows.run(task, blocks(len(rows), len(moments.roots)))
     return np.flatnonzero(missed)

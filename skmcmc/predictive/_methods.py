@@ -373,7 +373,7 @@ class ClassifierMethods(Methods):
     @blockwise(0)
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest = _means.likeliest(self._new_rows(X))
         return self.classes_[likeliest]
 
 

@@ -92,9 +92,8 @@ def burn_in(ensemble: Ensemble[HMCChains]) -> bool:
     """
     if ensemble.target.n_dimensions <= MANY_DIMENSIONS:
         return False
-    if climb(ensemble, BURN_IN_STEPS[:1], 3, SETTLED):
-        return False
-    if climb(ensemble, BURN_IN_STEPS[:1], 9, SMOOTH):
+    ensemble.set("n_steps", BURN_IN_STEPS[0])
+    if ensemble.warm_up(3) >= SETTLED or ensemble.warm_up(9) >= SMOOTH:
         return False
     if ensemble.accepted < LEAST_ACCEPTANCE:
         climb(ensemble, BURN_IN_STEPS[1:], 12, LEAST_ACCEPTANCE)

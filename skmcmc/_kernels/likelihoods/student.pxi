@@ -71,7 +71,7 @@ cdef class Student(LogOfFactor):
     cdef double jet_bound(self, double eta, double y, const double* extra,
                           Region region) noexcept nogil:
         """The constants are the largest derivatives of log(1 + (error / s)^2), in
-        error / s and in log s, where s = sigma sqrt(df). Those move at rates a and r."""
+        error / s and in log s, where s = sigma sqrt(df). Their rates are a and r."""
         cdef double b = region.spread[1], r = region.spread[0] + b / 2
         cdef double least = extra[0] * sqrt(extra[1]) * exp(-r * region.radius)
         cdef double a = region.norm / least

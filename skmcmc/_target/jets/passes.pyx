@@ -19,7 +19,9 @@ def bound(Design design, rule, const double[::1] eta, const double[::1] norm,
     with nogil:
         for i in range(start, stop):
             region.norm = norm[i]
-            out[i] = likelihood.jet_bound(eta[i], design.outcomes[i], &centre[0], region)
+            out[i] = likelihood.jet_bound(
+                eta[i], design.outcomes[i], &centre[0], region
+            )
             if design.weights:
                 out[i] *= design.weights[i]
             if isnan(out[i]):

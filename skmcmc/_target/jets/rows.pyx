@@ -30,7 +30,7 @@ cdef class JetRows(HeldRows):
 
 
 cdef class JetStream(HeldStream):
-    """At each aimed point, the extra parameters have `moved`, and have these `values`."""
+    """At each aimed point, the extra parameters have `moved` to these `values`."""
 
     cdef JetRows own
     cdef double[:, ::1] moved, values

@@ -1,6 +1,6 @@
 """Where the jets are taken, and the bound on each row's remainder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -41,10 +41,10 @@ class JetRule(Rule):
         spread = np.sqrt(np.square(moves).mean(axis=0))
         scaled = np.hstack([points[:, :d] - plain.origin, moves / (spread + 1e-300)])
         radius = max(plain.radius, np.linalg.norm(scaled, axis=1).max() + MARGIN)
-        known = vars(plain) | {"radius": radius}
+        plain = replace(plain, radius=radius)
         if in_logs and spread.max() > WIDEST:
-            known["threshold"] = -np.inf
-        return cls(**known, centre=centre.copy(), spread=spread, in_logs=in_logs)
+            plain.threshold = -np.inf
+        return cls(**vars(plain), centre=centre.copy(), spread=spread, in_logs=in_logs)
 
     def bounds(
         self, design: Design, eta: np.ndarray, norm: np.ndarray, workers: Workers

@@ -49,8 +49,10 @@ class Metric:
         self.mode, self.index = mode, np.flatnonzero(border)
         self.scale = ~border / np.sqrt(hessian.diagonal)
         self.columns = _border_columns(hessian, prior.parts(), border)
-        self.log_volume = np.linalg.slogdet(self.columns[border])[1]
-        self.log_volume += np.log(self.scale[~border]).sum()
+
+    def log_volume(self) -> float:
+        _, border = np.linalg.slogdet(self.columns[self.index])
+        return border + np.log(np.delete(self.scale, self.index)).sum()
 
     def times(self, z: np.ndarray) -> np.ndarray:
         return self.scale * z + self.columns @ z[self.index]

@@ -33,7 +33,7 @@ class SparseBasin(Basin):
     def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
         self.anchor, hessian = _mode(self.design, prior, starts[0], self.workers)
         self.metric = Metric(hessian, self.anchor, prior, self.border)
-        self.prior, self.log_volume = prior, self.metric.log_volume
+        self.prior = prior
 
     @cached_property
     def border(self) -> np.ndarray:
@@ -48,6 +48,9 @@ class SparseBasin(Basin):
 
     def _make_warp(self) -> None:
         self.warp = self.metric.warp(self.prior)
+
+    def _log_volume(self) -> float:
+        return self.metric.log_volume()
 
     def point(self, step: np.ndarray) -> np.ndarray:
         return self.anchor + self.metric.times(step)
