@@ -103,6 +103,18 @@ def counts(d=1000):
     return d, potential, gradient, potential
 
 
+def total(d=1000):
+    """The same with a prior on the mean log rate, which makes the Hessian dense."""
+    _, rest, slope, symbolic = counts(d)
+    rest, slope = numba.njit(rest), numba.njit(slope)
+    return (
+        d,
+        lambda x: rest(x) + x.mean() ** 2 / 2,
+        lambda x: slope(x) + x.mean() / d,
+        lambda x: symbolic(x) + x.mean() ** 2 / 2,
+    )
+
+
 def volatility(n=1000):
     """Returns whose log variance is an autoregression: x is its mean, the inverse tanh
     of its persistence, the log of its shocks' sd, and then each day's."""
@@ -195,28 +207,30 @@ def race(density):
         pm.Potential("density", -symbolic(pm.Flat("beta", shape=d)))
     variants = nutpie_variants_for(model)[: 2 if d >= 1000 else None]  # no low rank
     best = max(variants, key=lambda variant: variant(0).rate)
-    ours, theirs = [], []
+    runs = {"nutpie": [], "nuts": [], "auto": []}
     for seed in range(1, 4):
-        theirs.append(best(seed))
-        with threadpool_limits(1):
-            seconds, result = timed(
-                skmcmc.sample, value, np.zeros(d), grad=slope, sampler="nuts",
-                n_jobs=CORES, random_state=seed,
-            )  # fmt: skip
-        ours.append(Run(seconds, result.draws.transpose(2, 0, 1), "NUTS"))
-    ours, theirs = median_run(ours), median_run(theirs)
+        runs["nutpie"].append(best(seed))
+        for sampler in "nuts", "auto":
+            with threadpool_limits(1):
+                seconds, result = timed(
+                    skmcmc.sample, value, np.zeros(d), grad=slope, sampler=sampler,
+                    n_jobs=CORES, random_state=seed,
+                )  # fmt: skip
+            label = type(result.sampler).__name__
+            runs[sampler].append(Run(seconds, result.draws.transpose(2, 0, 1), label))
+    theirs, nuts, auto = map(median_run, runs.values())
     row(
         f"{density.__name__}, d = {d}",
         f"{theirs.rate:,.0f} ({theirs.label})",
-        f"{ours.rate:,.0f}",
-        f"**{ours.rate / theirs.rate:.1f}**",
-        f"{disagreement(ours, theirs, 'mean'):.1f}",
+        f"**{nuts.rate / theirs.rate:.1f}**",
+        f"**{auto.rate / theirs.rate:.1f}** ({auto.label})",
+        f"{max(disagreement(own, theirs, 'mean') for own in (nuts, auto)):.1f}",
     )
 
 
 if __name__ == "__main__":
-    header("density", "nutpie, ESS/s", "skmcmc, ESS/s", "ratio", "largest gap, s.e.")
+    header("density", "nutpie, ESS/s", "nuts", "auto", "largest gap, s.e.")
     small = gaussian, logistic, student, eight_schools, floods
-    for density in (*small, clinics, counts, volatility, trees):
+    for density in (*small, clinics, counts, total, volatility, trees):
         if density.__name__ in sys.argv[1:] or not sys.argv[1:]:
             race(density)

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import skmcmc
 from skmcmc._target.frame import Frame, ShearedFrame
-from skmcmc.samplers import HMC, NUTS
+from skmcmc.samplers import HMC, NUTS, _nuts
 from skmcmc.samplers._links import Links
 from skmcmc.targets._callables import Callables
 
@@ -106,6 +106,18 @@ def test_a_dense_hessian_is_given_up_early():
     density = density_of(sparse.csr_array(np.eye(600) + 0.01))
     assert Links.find(density) is None
     assert density.queries()["n_gradients"] < 100
+
+
+@pytest.mark.parametrize("stride", [1, 3])
+def test_nuts_is_exact_with_spaced_states(monkeypatch, stride):
+    monkeypatch.setattr(_nuts, "LONG", [0] * stride + [np.inf])
+    unmix = sparse.csr_array([[1.0, 0.9], [0.8, 1.0]])
+    result, error = sample(unmix, SKEWED, precondition=False, n_draws=2500)
+    assert error < LIMIT
+    assert (
+        result.diagnostics.n_gradients
+        > 0.7 * 2**stride * result.diagnostics.n_potentials
+    )
 
 
 def test_draws_do_not_depend_on_threads():
