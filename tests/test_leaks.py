@@ -34,8 +34,18 @@ def fail_in_a_chain():
         skmcmc.sample(potential, np.zeros(2), precondition=False, **BRIEF)
 
 
+def sample_a_series():
+    precision = sparse.diags_array(
+        [-0.4, 1, -0.4], offsets=[-1, 0, 1], shape=(100, 100)
+    )
+    skmcmc.sample(
+        lambda x: x @ (precision @ x) / 2, np.zeros(100), grad=precision.dot, **BRIEF
+    )
+
+
 def every_kind_of_fit():
     logistic, (X, y) = partial(fit, **BRIEF), simulate(60, 2)
+    gamma = MODELS["gamma"]
     return [
         *(partial(fit_and_predict, m, *m.simulate(60, 2)) for m in MODELS.values()),
         *(partial(logistic, X, y, sampler=name) for name in SAMPLERS),
@@ -43,6 +53,8 @@ def every_kind_of_fit():
             partial(logistic, *simulate(5000, 2), sampler=name, subsample=True)
             for name in SUBSAMPLERS[:2]
         ),
+        partial(gamma.estimator(subsample=True, **BRIEF).fit, *gamma.simulate(500, 1)),
+        sample_a_series,
         partial(logistic, X, y, sampler=ZigZag(keep_path=True)),
         partial(logistic, X, y, prior=Horseshoe()),
         partial(logistic, X, y, prior=SpikeSlab()),

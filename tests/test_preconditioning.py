@@ -84,8 +84,16 @@ def grid(side=12):
     )
 
 
-@pytest.mark.parametrize("unmix", [series(), grid()], ids=["series", "grid"])
-def test_shears_whiten_a_gaussian(unmix):
+def blocks(size=40):
+    """In which every coordinate is a hub."""
+    return sparse.csr_array(
+        sparse.block_diag([sparse.csr_array(np.eye(size) + 0.3)] * 8)
+    )
+
+
+@pytest.mark.parametrize("shape", [series, grid, blocks])
+def test_shears_whiten_a_gaussian(shape):
+    unmix = shape()
     density, d = density_of(unmix), unmix.shape[0]
     scales = 1 / np.sqrt((unmix.T @ unmix).diagonal())
     density.reframe(Frame(np.zeros(d), scales))
@@ -118,6 +126,18 @@ def test_nuts_is_exact_with_spaced_states(monkeypatch, stride):
         result.diagnostics.n_gradients
         > 0.7 * 2**stride * result.diagnostics.n_potentials
     )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_diverging_trajectory_stops_between_its_states(monkeypatch):
+    """Or the user's gradient would be asked for ever further out, and overflow."""
+    monkeypatch.setattr(_nuts, "LONG", [0, 0, 0])
+    result = skmcmc.sample(
+        lambda x: x[0] ** 4, [0.0], grad=lambda x: 4 * x**3 if abs(x) < 1e6 else np.nan,
+        sampler=NUTS(target_accept=0.5), precondition=False, random_state=0,
+        min_ess=None, n_draws=100,
+    )  # fmt: skip
+    assert result.diagnostics.divergences > 0
 
 
 def test_draws_do_not_depend_on_threads():

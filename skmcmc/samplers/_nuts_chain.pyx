@@ -7,7 +7,7 @@ from numpy.random.c_distributions cimport random_standard_normal_fill
 from .._kernels.short cimport dot
 from .._target.target cimport Target
 from ._chains cimport Chains
-from ._integrator cimport Drift, drift, drift_for, kick, twice
+from ._integrator cimport Drift, drift, drift_for, kick
 
 cdef double DIVERGENT_ENERGY = 1000
 
@@ -83,8 +83,6 @@ cdef class NUTSChain(Chains):
         memcpy(self.x, whole.pick, d * sizeof(double))
         self.count.n_proposals += 1
         self.count.n_accepted += self.accepted / max(self.n_leaves, 1)
-        self.count_forces(self.n_leaves << self.stride)
-        self.count.rows_touched += self.n_leaves * self.target.n_exact_rows
 
     cdef void plant(self, Tree* tree, const double* state,
                     double log_weight) noexcept nogil:
@@ -99,17 +97,24 @@ cdef class NUTSChain(Chains):
         """Go on to the next state. False if it diverges."""
         cdef Py_ssize_t d = self.d, n_left
         cdef double* v = state + d
-        drift(state, v, d, self.half)
+        cdef double kinetic, error = 0
+        self.n_leaves += 1
         for n_left in reversed(range(1 << self.stride)):
+            drift(state, v, d, self.half)
             self.target.force(state, 1, self.work, self.force)
             kick(state, v, self.force, d, self.time, self.half.split)
-            drift(state, v, d, twice(self.half) if n_left else self.half)
-        self.target.potential(state, 1, self.work, &tree.potential)
-        self.n_leaves += 1
-        cdef double error = tree.potential + 0.5 * dot(v, v, d) - self.start_energy
-        if not error < DIVERGENT_ENERGY:
-            self.count.divergences += 1
-            return False
+            drift(state, v, d, self.half)
+            self.count_forces(1)
+            kinetic = 0.5 * dot(v, v, d)
+            # One that may be diverging is looked at, before it flies any further.
+            if n_left and kinetic < DIVERGENT_ENERGY + d:
+                continue
+            self.target.potential(state, 1, self.work, &tree.potential)
+            self.count.rows_touched += self.target.n_exact_rows
+            error = tree.potential + kinetic - self.start_energy
+            if not error < DIVERGENT_ENERGY:
+                self.count.divergences += 1
+                return False
         self.accepted += exp(-max(error, 0))
         self.plant(tree, state, -error)
         return not self.halted()

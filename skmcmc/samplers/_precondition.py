@@ -24,12 +24,13 @@ DIAGONAL_ROUNDS = (20, 20, 40)  # draws, over all chains
 FULL_ROUNDS = (60, 100, 160, 300)
 MAX_DENSE = 500
 MAX_JUMPS, MAX_DESCENTS = 40, 700
-STEEPER = 10
+STEEPER = 10  # than the gentlest chain's slope
 FAR = 1e50
 LOG_STRETCH = 0.3  # less costs little, and a frame that stays diagonal is cheap
-SHEARED_MISFIT = 0.9
-TELLING_DRAWS = 60
-TYPICAL_ERROR, WORST_ERROR = 0.1, 0.5
+SHEARED_MISFIT = 0.9  # over a diagonal frame's, if the shears are to pay
+# A density is nearly N(0, I) if, in this many draws, the gradient's mean squared
+# distance from x is this small.
+TELLING_DRAWS, TYPICAL_ERROR, WORST_ERROR = 60, 0.1, 0.5
 
 Movable = Callables | Reframed
 
@@ -153,9 +154,8 @@ def _descend(density: Movable) -> None:
             return
         lengths = (level - level.min())[steep] / sizes[steep]
         moved = starts[steep] - lengths[:, None] * (slopes[steep] / sizes[steep, None])
-        if not (
-            lower := (after := density.evaluate(moved, False)) < level[steep]
-        ).any():
+        after = density.evaluate(moved, False)
+        if not (lower := after < level[steep]).any():
             return
         starts[steep[lower]], level[steep[lower]] = moved[lower], after[lower]
 
