@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
 
 from ._blas import BLAS
 from ._progress import Bars, Stage
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -26,7 +23,7 @@ class Workers:
         self.rows_read = 0
         self.errands: SimpleQueue[tuple[Callable, Future] | None] = SimpleQueue()
 
-    def on_caller(self, function: Callable[[], Result]) -> Result:
+    def on_caller[Result](self, function: Callable[[], Result]) -> Result:
         """Call it on the thread that called `run`: Dask goes by that thread's state."""
         reply: Future[Result] = Future()
         self.errands.put((function, reply))
@@ -50,7 +47,7 @@ class Workers:
                 reply.set_exception(error)
             between()
 
-    def sweep(
+    def sweep[Result](
         self, task: Callable[..., Result], design: Any, *arguments: Any
     ) -> list[Result]:
         """task(design, *arguments, chunk), for each chunk of a design's rows."""
@@ -68,7 +65,7 @@ class Workers:
         if self.stop[0]:
             raise CancelledError
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:
         """Results in the order of `items`; the calling thread does its share."""
@@ -92,7 +89,7 @@ class Workers:
         return results
 
 
-def run(
+def run[Result](
     job: Callable[[Workers], Result], n_jobs: int | None, verbose: bool = False
 ) -> Result:
     """Run `job` off the calling thread, which takes Ctrl-C and draws any progress."""

@@ -82,11 +82,6 @@ class Model:
         return self.estimator(**{**fixed, **settings})
 
 
-def distinct_counts(y, weight):
-    values, index = np.unique(y[y > 0], return_inverse=True)
-    return build.NegativeBinomial(values, np.bincount(index, weight[y > 0]))
-
-
 SIGMA = {"sigma": (Gamma(3, 3), stats.gamma(3, scale=1 / 3))}
 SHAPE = (Gamma(4, 1), stats.gamma(4))
 
@@ -137,7 +132,7 @@ MODELS = {
     "negative binomial": Model(
         skmcmc.BayesianNegativeBinomialRegression,
         lambda eta, size: stats.nbinom(size, expit(np.log(size) - eta)),
-        distinct_counts,
+        build.NegativeBinomial,
         {"size": SHAPE},
     ),
     "gamma": Model(

@@ -1,6 +1,5 @@
 """Leave-one-out, comparison, R-squared, scorers and ArviZ."""
 
-import sys
 import tracemalloc
 
 import arviz_stats
@@ -27,9 +26,6 @@ from skmcmc import compare
 from skmcmc.metrics import IntervalCoverage, LogPredictiveDensity, NegativeCRPS
 from skmcmc.priors import Exponential, Normal, StudentT
 from skmcmc.samplers import ULA
-
-# The ArviZ for Python 3.11 does not round its comparisons, and has no such option.
-EXACT = {"round_to": "none"} if sys.version_info >= (3, 12) else {}
 
 
 def efficiency(model):
@@ -151,7 +147,7 @@ def test_compare_agrees_with_arviz():
     table = compare({name: model.loo(X, y) for name, (model, X) in fits.items()})
     theirs = arviz_stats.compare(
         {name: model.to_arviz(X, y) for name, (model, X) in fits.items()},
-        **EXACT,
+        round_to="none",
     )
     assert table["model"].tolist() == theirs.index.tolist()
     assert_allclose(table["elpd"], theirs["elpd"], atol=0.01)

@@ -26,7 +26,7 @@ from simulation import (
 from sklearn.exceptions import NotFittedError
 
 from skmcmc.metrics import IntervalCoverage
-from skmcmc.predictive import _loops, _means
+from skmcmc.predictive import _means, _quantiles
 from skmcmc.priors import Normal
 
 NONLINEAR = [name for name in MODELS if name not in ("linear", "robust")]
@@ -118,7 +118,7 @@ def test_intervals_of_ordered_classes():
 def test_poisson_quantiles(mean):
     levels = (np.arange(4000) + 0.5) / 4000
     means = np.full((1, 4000), float(mean))
-    errors = _loops.poisson_quantiles(means, levels, stats.norm.ppf(levels))[0]
+    errors = _quantiles.poisson_quantiles(means, levels, stats.norm.ppf(levels))[0]
     errors -= stats.poisson.ppf(levels, mean)
     assert np.abs(errors).max() <= (mean > 20)
     assert np.mean(errors != 0) < 0.005

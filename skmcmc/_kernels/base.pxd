@@ -43,6 +43,13 @@ cdef struct Region:
     const double* spread
     double radius
 
+# What a link is given: one row's predictors under n draws, at most BLOCK, from the
+# `first`. Their planes are `stride` apart, and may be overwritten.
+cdef struct Draws:
+    Py_ssize_t first, n, stride
+    double* eta
+    const double* weight
+
 # What Kernels.moments finds in one column.
 cdef struct Moments:
     double low, high, mean, squares
@@ -80,6 +87,12 @@ cdef class Likelihood:
                           Region region) noexcept nogil
 
 
+cdef class Link:
+    cdef Py_ssize_t n_means
+
+    cdef void add(self, Draws draws, double* sums) noexcept nogil
+
+
 cdef class Kernels:
     cdef void multiply(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* vectors, Py_ssize_t n_vectors,
@@ -93,7 +106,6 @@ cdef class Kernels:
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* values, double* spare, double* out) noexcept nogil
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil
-    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil
     cdef Moments moments(self, const double* column, Py_ssize_t n, Py_ssize_t d,

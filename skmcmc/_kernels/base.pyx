@@ -101,6 +101,10 @@ cdef class Likelihood:
         """A bound on f's third derivative along a unit step, anywhere in the region. It
         must be a cubic in the norm and the spreads, with no negative coefficient."""
 
+    def over(self, y, weight):
+        """The same, with the normaliser of these rows."""
+        return self
+
     def expand(self, eta, y, const double[::1] extra=None):
         """f, f' and f'' of each row, from `eta` shaped (predictor, row)."""
         cdef Py_ssize_t m = self.n_predictors, n = len(y), k
@@ -119,6 +123,16 @@ cdef class Likelihood:
                 self.slopes(rows, &t[k, m + 2, 0], &t[k, 2 * m + 2, 0], NULL)
         found = table[:, m + 1:].swapaxes(0, 1).reshape(2 * m + 1, -1)[:, :n]
         return found[0], found[1:m + 1], found[m + 1:]
+
+
+cdef class Link:
+    """From a row's predictors to its expected outcome, or each class's probability."""
+
+    def __cinit__(self):
+        self.n_means = 1
+
+    cdef void add(self, Draws draws, double* sums) noexcept nogil:
+        """Add the weighted sum of each of those over the draws."""
 
 
 cdef class Kernels:
@@ -147,9 +161,6 @@ cdef class Kernels:
 
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
         """exp in place, for values within +-300."""
-
-    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil:
-        """Phi(-|value|) in place, where that is above 1e-130."""
 
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:

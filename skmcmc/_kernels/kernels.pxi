@@ -4,9 +4,11 @@ from .base cimport (
     BLOCK,
     PANEL,
     Batch,
+    Draws,
     Jet,
     Kernels,
     Likelihood,
+    Link,
     Moments,
     Region,
     RowSet,
@@ -28,6 +30,7 @@ include "likelihoods/student.pxi"
 include "likelihoods/poisson.pxi"
 include "likelihoods/negative_binomial.pxi"
 include "likelihoods/gamma.pxi"
+include "links.pxi"
 
 
 cdef class VectorKernels(Kernels):
@@ -86,13 +89,6 @@ cdef class VectorKernels(Kernels):
         cdef Py_ssize_t i
         for i from 0 <= i < n by LANES:
             vexp(load(values + i)).store_unaligned(values + i)
-
-    cdef void normal_tails(self, double* values, Py_ssize_t n) noexcept nogil:
-        cdef doubles size
-        cdef Py_ssize_t i
-        for i from 0 <= i < n by LANES:
-            size = vabs(load(values + i))
-            (mills(size) * bell(size)).store_unaligned(values + i)
 
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:

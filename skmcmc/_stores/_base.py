@@ -3,12 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from .. import _workers
 from .._workers import Workers
-
-Result = TypeVar("Result")
 
 MAX_HELD = 2**27  # entries of X that may be brought into memory
 
@@ -27,7 +25,7 @@ class Store(ABC):
     columns: Any
     n_passes = 0
 
-    def reduce(
+    def reduce[Result](
         self,
         task: Callable[[int, Part, Workers], Result | None],
         merge: Callable[[list[Result]], Result],

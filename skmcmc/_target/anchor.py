@@ -1,12 +1,13 @@
 """The point that the dense route expands everything about, for any prior."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
-from . import hypers, passes, stand_in
+from . import hypers, passes, sketch, stand_in
 from .approximation import Approximation, at_mode
 from .basin import Basin
 from .blocks import Blocks
@@ -27,8 +28,7 @@ class DenseBasin(Basin):
     far_rows: bool
 
     def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
-        extra = prior.hypers["at"][: self.design.likelihood.n_extras]
-        self.design = self.design.replace(extra=extra)
+        self.design = _held(self.design, prior)
         mode = _conditional_mode(
             self.design, prior, starts, self.far_rows, self.workers
         )
@@ -68,6 +68,29 @@ class DenseBasin(Basin):
 
     def target(self) -> Target:
         return assemble(self.approximation, self.design, None, False, self.workers)
+
+
+def first_basin(
+    design: Design,
+    prior: Prior,
+    starts: list[np.ndarray],
+    workers: Workers,
+    far_rows: bool,
+) -> DenseBasin:
+    """On tall data, the likelihood's own parameters are first found on a subset."""
+    if design.likelihood.n_extras and sketch.pays(design):
+        held = _held(design, prior)
+        rows = sketch.for_mode(held, starts[0], far_rows, workers).design
+        assert rows.weight is not None
+        rows = rows.replace(likelihood=rows.likelihood.over(rows.y, rows.weight))
+        with suppress(ValueError):  # a subset may leave open what all rows do not
+            rough = DenseBasin(rows, prior, starts, workers, far_rows)
+            prior, starts = prior.held_at(rough.prior.hypers["at"]), [rough.anchor]
+    return DenseBasin(design, prior, starts, workers, far_rows)
+
+
+def _held(design: Design, prior: Prior) -> Design:
+    return design.replace(extra=prior.hypers["at"][: design.likelihood.n_extras])
 
 
 def _conditional_mode(

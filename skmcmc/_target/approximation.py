@@ -66,7 +66,7 @@ class Approximation:
         """basis = Q @ lower, and Q keeps lengths: a triangle halves a pass's work."""
         return qr(self.basis[:, ::-1], mode="r")[0][::-1, ::-1].copy()
 
-    def moved(self, centre: np.ndarray, scale: np.ndarray) -> "Approximation":
+    def moved(self, centre: np.ndarray, scale: np.ndarray) -> Approximation:
         """The same potential in the coordinates (x - centre) / scale."""
         return replace(
             self,
@@ -77,7 +77,7 @@ class Approximation:
             stretch=self.stretch * scale.max(),
         )
 
-    def anchored(self, at: Expansion, workers: Workers) -> "Approximation":
+    def anchored(self, at: Expansion, workers: Workers) -> Approximation:
         """The same Gaussian, with the rows expanded and measured afresh at its centre.
 
         Bounds grow as the cube of the distance from the anchor, so this tightens them.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,8 +11,6 @@ from scipy import sparse
 from .._stores import Part, Store, check_held
 from .._workers import Workers
 from .design import Design
-
-Result = TypeVar("Result")
 
 CHANGED = (
     "The data changed between two passes. Every pass must find the same rows: do not "
@@ -48,13 +46,13 @@ class Blocks:
         )
         self.n_parameters = self.empty.n_parameters
 
-    def replace(self, **changes: Any) -> "Blocks":
+    def replace(self, **changes: Any) -> Blocks:
         return replace(self, empty=self.empty.replace(**changes))
 
     def without_rows(self) -> Design:
         return self.empty
 
-    def reduce(
+    def reduce[Result](
         self,
         task: Callable[[Design, Workers], Result],
         merge: Callable[[list[Result]], Result],
@@ -63,7 +61,7 @@ class Blocks:
         """One pass. `merge` makes one result of several, and of those in their turn."""
         return self.reduce_numbered(lambda _, *given: task(*given), merge, workers)
 
-    def reduce_numbered(
+    def reduce_numbered[Result](
         self,
         task: Callable[[int, Design, Workers], Result],
         merge: Callable[[list[Result]], Result],
@@ -83,7 +81,7 @@ class Blocks:
         return self.reduce(lambda block, _: concatenate([block]), concatenate, workers)
 
 
-def _visit(
+def _visit[Result](
     read: Callable[[Part], Design | None],
     empty: Design,
     task: Callable[[int, Design, Workers], Result],
@@ -98,7 +96,7 @@ def _visit(
     return design.n_rows, task(number, design, workers)
 
 
-def _merge(
+def _merge[Result](
     merge: Callable[[list[Result]], Result], found: list[tuple[int, Result]]
 ) -> tuple[int, Result]:
     return sum(n_rows for n_rows, _ in found), merge([result for _, result in found])
@@ -116,7 +114,7 @@ def concatenate(designs: Sequence[Design]) -> Design:
             [np.ones(d.n_rows) if d.weight is None else d.weight for d in designs]
         )
     if first.offset is not None:
-        offset = np.concatenate([design.offset for design in designs])
+        offset = np.concatenate([d.offset for d in designs if d.offset is not None])
     y = np.concatenate([design.y for design in designs])
     return first.replace(
         X=np.concatenate(rows), y=y, weight=weight, offset=offset, index=None

@@ -1,13 +1,11 @@
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels import Likelihood
 from .._workers import Workers
-
-Result = TypeVar("Result")
 
 class Design:
     X: Any
@@ -38,7 +36,7 @@ class Design:
         extra: np.ndarray | None = None,
     ) -> None: ...
     def replace(self, **changes: Any) -> Design: ...
-    def reduce(
+    def reduce[Result](
         self,
         task: Callable[[Design, Workers], Result],
         merge: Callable[[list[Result]], Result],

@@ -48,7 +48,7 @@ class Expansion:
     The point need not be the exact mode: that costs speed, never correctness.
     """
 
-    objective: "Objective"
+    objective: Objective
     point: np.ndarray
     value: float
     gradient: np.ndarray
@@ -219,7 +219,7 @@ def find_mode(
     """
     full = Objective(design, prior, workers)
     subset = design.sketch if isinstance(design, Blocks) else None
-    if not subset and design.n_rows > max(4 * sketch.usual_size(design), 5000):
+    if not subset and sketch.pays(design):
         subset = sketch.for_mode(design, starts[0], far_rows, workers)
     first = Objective(subset.design, prior, workers) if subset else full
     start = min(starts, key=first.value) if len(starts) > 1 else starts[0]

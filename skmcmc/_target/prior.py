@@ -54,7 +54,7 @@ class Prior:
     def needs_warp(self) -> bool:
         return len(self.hypers) > 0 or bool(is_bounded(self.factors).any())
 
-    def first_guess(self) -> "Prior":
+    def first_guess(self) -> Prior:
         """With a stand-in for each factor, before any data are seen."""
         table = self.factors.copy()
         width = table["scale"] * np.where(table["kind"] == Kind.NORMAL, 1, 1.5)
@@ -65,7 +65,7 @@ class Prior:
         table["at"][narrow] = table["lower"][narrow] + span[narrow] / 2
         return replace(self, factors=table).held_at(self.hypers["at"])
 
-    def held_at(self, values: np.ndarray) -> "Prior":
+    def held_at(self, values: np.ndarray) -> Prior:
         """With the hyperparameters at these values."""
         table, hypers = self.factors.copy(), self.hypers.copy()
         hypers["at"] = values
@@ -74,7 +74,7 @@ class Prior:
             table["precision"][learned] = scale**-2
         return replace(self, factors=table, hypers=hypers)
 
-    def stand_in(self) -> "Prior":
+    def stand_in(self) -> Prior:
         """With every factor replaced by its stand-in, but for a learned scale's."""
         table = self.factors
         scale = table["precision"] ** -0.5

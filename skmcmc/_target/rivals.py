@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from itertools import chain, starmap, takewhile
 from operator import attrgetter
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -18,8 +17,6 @@ APART = 4  # in sds
 OVERLAP = 0.3  # the share of the way to one mode that makes another its alternative
 NEGLIGIBLE, BETTER = -9, 1  # log odds against the anchor's mode
 LEAST_CHANCE = 0.005
-
-Own = TypeVar("Own", bound=Basin)
 
 
 @dataclass
@@ -43,7 +40,7 @@ class Rival:
     log_odds: float = 0
 
 
-def explore(basin: Own) -> tuple[Own, bool]:
+def explore[Own: Basin](basin: Own) -> tuple[Own, bool]:
     """The best basin found, with switches in its warp for any others that matter; and
     whether the search was finished."""
     left: list[Own] = []

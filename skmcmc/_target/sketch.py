@@ -23,6 +23,10 @@ def usual_size(design: Design | Blocks) -> float:
     return max(size, LEAST_FETCHED) if isinstance(design, Blocks) else size
 
 
+def pays(design: Design | Blocks) -> bool:
+    return design.n_rows > max(4 * usual_size(design), 5000)
+
+
 def sketch(
     design: Design | Blocks, importance: Importance, size: float, workers: Workers
 ) -> Sketch:
@@ -82,6 +86,6 @@ def _surprise(
     if far_rows:
         norm = np.empty((1, design.n_rows + PANEL_ROWS))
         workers.sweep(passes.measure, design, None, None, None, norm)
-        norm = norm[0, : design.n_rows]  # the rest may not have been written
-        importance *= np.square(norm, out=norm) + 1
+        own = norm[0, : design.n_rows]  # the rest may not have been written
+        importance *= np.square(own, out=own) + 1
     return importance

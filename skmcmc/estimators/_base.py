@@ -194,7 +194,7 @@ class BayesianGLM(Results, ABC):
             self.__dict__.pop(f"{name}_", None)
         run = fitted.run
         self.posterior_ = _layout.split(run.draws, fitted.units)
-        means = _layout.split(run.draws.mean(axis=(0, 1)), fitted.units)
+        means: dict[str, Any] = _layout.split(run.draws.mean(axis=(0, 1)), fitted.units)
         for name in means.keys() & {"size", "shape"}:  # which may have no mean
             means[name] = np.median(self.posterior_[name])
         for name, mean in self._shaped(means).items():

@@ -35,7 +35,7 @@ def name_text_column(frame: Any, error: Exception) -> None:
     for name in getattr(frame, "columns", ()):
         try:
             np.asarray(frame[name], dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(
                 f"Column {name!r} of X is not numeric ({error}). Encode it first, for "
                 "instance with OneHotEncoder, and fill in any missing values."

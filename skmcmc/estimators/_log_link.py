@@ -108,10 +108,7 @@ class BayesianNegativeBinomialRegression(LogLink):
     size_prior: Prior | float | None = None
 
     def _model(self, observed: Observed) -> Model:
-        seen = observed.y > 0
-        values, index = np.unique(observed.y[seen], return_inverse=True)
-        weight = None if observed.weight is None else observed.weight[seen]
-        likelihood = build.NegativeBinomial(values, np.bincount(index, weight))
+        likelihood = build.NegativeBinomial(observed.y, observed.weight)
         size = positive(self.size_prior, "size", 2.0, least=1e-30, most=1e30, power=-2)
         noise = observed.count / (observed.total(observed.y) + 0.5)
         return self._with_rate(observed, likelihood, size, noise=noise)

@@ -10,8 +10,9 @@ from .._chains import Plan, Run
 from .._kernels import build
 from .._stores import MAX_HELD
 from .._target import sketch
-from .._target.anchor import DenseBasin
+from .._target.anchor import first_basin
 from .._target.approximation import at_mode, measure_rows
+from .._target.basin import Basin
 from .._target.columns import Columns
 from .._target.design import Design
 from .._target.frame import BentFrame, Frame, confine
@@ -19,7 +20,7 @@ from .._target.mode import find_mode
 from .._target.penalty import Kind
 from .._target.prior import Prior
 from .._target.propriety import proper_mode
-from .._target.rivals import Own, explore
+from .._target.rivals import explore
 from .._target.row_space import RowSpace, Spectrum
 from .._target.sparse.design import SparseDesign
 from .._target.sparse.rows import SparseRows
@@ -74,7 +75,7 @@ class Route:
     def finish(self, run: Run) -> Run:
         return run
 
-    def best(self, basin: Own) -> Own:
+    def best[Own: Basin](self, basin: Own) -> Own:
         """Only the robust model's likelihood has several modes."""
         if isinstance(self.design.likelihood, build.Student):
             basin, self.is_explored = explore(basin)
@@ -119,7 +120,7 @@ class Dense(Route):
     def approximate(
         self, design: Design, prior: Prior, starts: list[np.ndarray], far_rows: bool
     ) -> np.ndarray:
-        basin = DenseBasin(design, prior, starts, self.workers, far_rows)
+        basin = first_basin(design, prior, starts, self.workers, far_rows)
         start = self.best(basin).approximation
         self.approximation = settle(start, self.plan.generators, self.workers)
         return start.anchor

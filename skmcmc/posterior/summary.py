@@ -51,7 +51,7 @@ class Summary(Mapping[str, np.ndarray]):
         rows = self._rows()
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = [
-            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+            "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)])
             for name, *cells in rows
         ]
         return "\n".join([self.caption, *lines])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from inspect import getdoc, signature
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,6 @@ from ._unwrap import unwrap
 if TYPE_CHECKING:
     from xarray import DataTree
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 HEADING = "Parameters\n----------\n"
 ESTIMATOR = (
@@ -25,7 +23,7 @@ ESTIMATOR = (
 )
 
 
-def _lift(
+def _lift[Result, **Arguments](
     method: Callable[Concatenate[Any, Any, Arguments], Result],
 ) -> Callable[Concatenate[Any, Any, Arguments], Result]:
     """A function of (estimator, X, ...) from a method of (X, ...)."""

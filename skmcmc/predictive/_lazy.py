@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from functools import partial, wraps
 from inspect import signature
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -12,10 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import Seed, seed_sequence
 from .._stores import is_dask, open_dask
 
-Method = TypeVar("Method", bound=Callable)
 
-
-def blockwise(axis: int) -> Callable[[Method], Method]:
+def blockwise[Method: Callable](axis: int) -> Callable[[Method], Method]:
     """For a method that treats each row apart, and has the rows along this axis."""
 
     def decorate(method: Method) -> Method:

@@ -34,15 +34,19 @@ def means(rows: Rows, will_do: Judge = _is_close) -> np.ndarray:
     """Each row's expected outcome, or class probabilities."""
     family = rows.family
     out = np.empty((len(rows), *family.mean_shape))
-    if isinstance(family, Additive):
+    is_linear = isinstance(family, Additive)
+    may_expand = not is_linear and _worth_expanding(rows)
+    missed = _expand(rows, out, will_do) if may_expand else None
 
-        def task(block: slice) -> None:
-            out[block] = rows.read(block) @ family.moments.means[0]
+    def task(block: slice) -> None:
+        index = block if missed is None else missed[block]
+        out[index] = average(rows.read(index))
 
-        rows.run(task, blocks(len(rows), rows.width))
-        return out
-    missed = _expand(rows, out, will_do) if _worth_expanding(rows) else None
-    return rows.fill(out, family.average, only=missed)
+    if n_rows := len(rows if missed is None else missed):
+        average = family.average  # made once, before the threads start
+        effort = rows.width if is_linear else max(rows.width, family.n_draws // 2)
+        rows.run(task, blocks(n_rows, effort))
+    return out
 
 
 def _worth_expanding(rows: Rows) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
@@ -12,10 +12,10 @@ from .. import _workers
 
 SHARP_ROWS_PER_PARAMETER = 300
 
-Result = TypeVar("Result")
 
-
-def _computed_once(method: Callable[[Any], Result]) -> "cached_property[Result]":
+def _computed_once[Result](
+    method: Callable[[Any], Result],
+) -> cached_property[Result]:
     """On one BLAS thread: on a busy machine, more make these 100 times slower."""
     return cached_property(lambda self: _workers.run(lambda _: method(self), 1))
 

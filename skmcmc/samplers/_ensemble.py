@@ -1,7 +1,7 @@
 """All the chains of one run, on their threads."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Final
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,14 +10,12 @@ from .._target.target import Target
 from .._workers import Workers
 from ._chains import COUNTS, Chains
 
-Group = TypeVar("Group", bound=Chains, covariant=True)
-
 MAX_STAGES = 60
 # In matrix entries: a call to a density or for a gradient, and a row's loss.
 CALL_WORK, LOSS_WORK = 10_000, 16
 
 
-class Ensemble(Generic[Group]):
+class Ensemble[Group: Chains]:
     """Groups of chains on one target, each made by kind(target, ..., *settings).
 
     With `lockstep`, as few groups as keep every thread busy; otherwise a chain each.
@@ -35,7 +33,7 @@ class Ensemble(Generic[Group]):
         self.target, self.workers, self.n_chains = target, workers, len(generators)
         size = -(-self.n_chains // workers.n_threads) if lockstep else 1
         self.spans = [slice(k, k + size) for k in range(0, self.n_chains, size)]
-        self.groups = [
+        self.groups: Final[Sequence[Group]] = [
             kind(target, generators[span], workers.stop, *settings)
             for span in self.spans
         ]

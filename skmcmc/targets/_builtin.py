@@ -75,7 +75,7 @@ def _check_positive_definite(precision: Any) -> None:
                 factors.perm_r != factors.perm_c
             ).any() or factors.U.diagonal().min() <= 0:
                 raise LinAlgError
-    except (LinAlgError, RuntimeError):
+    except LinAlgError, RuntimeError:
         raise ValueError("precision must be positive definite.") from None
 
 

@@ -18,6 +18,9 @@ cdef class Gamma(VectorLikelihood):
     def __init__(self, double count):
         self.count, self.n_extras, self.has_jets = count, 1, True
 
+    def over(self, y, weight):
+        return Gamma(weight.sum())
+
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         cdef doubles shape = every(rows.extra[0])
         cdef Py_ssize_t i

@@ -3,18 +3,24 @@
 
 
 cdef class NegativeBinomial(VectorLikelihood):
-    """The extra parameter is size. `values` are the distinct positive outcomes, and
-    `counts` their total weights: the normaliser is the sum of log Beta(y, size)."""
+    """The extra parameter is size. The normaliser is the sum of log Beta(y, size) over
+    the positive outcomes, and `table` has the total weight of each distinct one."""
 
     cdef const double[:, ::1] table
     cdef double count
 
-    def __init__(self, values, counts):
+    def __init__(self, y, weight):
+        seen = y > 0
+        values, index = np.unique(y[seen], return_inverse=True)
+        counts = np.bincount(index, None if weight is None else weight[seen])
         table = np.zeros((3, padded(len(values) + 1)))
         table[0] = 100
         table[:, :len(values)] = values, np.log(values), counts
         self.table, self.count, self.n_extras = table, np.sum(counts), 1
         self.has_jets = True
+
+    def over(self, y, weight):
+        return NegativeBinomial(y, weight)
 
     cdef void losses(self, Batch rows, double* out) noexcept nogil:
         cdef doubles size = every(rows.extra[0]), u, y

@@ -16,6 +16,9 @@ cdef class Ordinal(LogOfFactor):
         self.counts, self.n_extras = counts, len(counts) - 1
         self.has_jets = len(counts) <= 100  # their sum is a matrix over all cutpoints
 
+    def over(self, y, weight):
+        return Ordinal(np.bincount(y.astype(int), weight, self.n_extras + 1))
+
     cdef void overshoots(self, Batch rows, double* over, double* under) noexcept nogil:
         """eta less the cutpoint above its class, and the one below less eta."""
         cdef double edges[MAX_CLASSES + 1]

@@ -13,6 +13,9 @@ cdef class Student(LogOfFactor):
     def __init__(self, double count):
         self.count, self.n_extras, self.has_jets = count, 2, True
 
+    def over(self, y, weight):
+        return Student(weight.sum())
+
     cdef double parts(self, Batch rows, double* plain, double* factor) noexcept nogil:
         cdef double sigma = rows.extra[0], df = rows.extra[1]
         cdef doubles inverse = every(1 / (df * sigma * sigma)), error

@@ -1,11 +1,14 @@
 """What every family has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..._kernels.base import Link
+from .._average import Average
 from .._moments import Moments, Shape
 
 Draws = Mapping[str, np.ndarray]
@@ -66,9 +69,15 @@ class Family(ABC):
         expected = self.expected(eta)
         return expected[:, 1] if self.mean_shape == (2,) else expected
 
+    @cached_property
     @abstractmethod
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        """The mean of `expected` over the draws."""
+    def average(self) -> Callable[[Any], np.ndarray]:
+        """From rows that begin with a 1 to the mean of `expected` over the draws."""
+
+    def _average(self, link: Link) -> Average:
+        """For one predictor."""
+        intercept = self.draws.get("intercept", np.zeros(self.n_draws))
+        return Average(link, intercept[:, None], self.draws["coef"][:, None])
 
     @abstractmethod
     def expand(

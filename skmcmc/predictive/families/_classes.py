@@ -1,13 +1,16 @@
 """Outcomes that are classes, numbered as in `classes_`."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, log_ndtr, log_softmax, ndtr, softmax
 
-from .. import _loops
+from ..._kernels import build
+from .._average import Average
 from .._moments import Shape
 from ._base import SMALL_MEAN, Draws, Family
 
@@ -75,9 +78,11 @@ class Ordinal(Classes):
         latent = eta + rng.logistic(size=eta.shape)
         return np.argsort(self.ranks)[(latent[:, None] > self.cutpoints).sum(axis=1)]
 
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        means = _loops.cumulative_means(eta, self.cutpoints, self.shares)
-        return means.take(self.ranks, axis=1)
+    @cached_property
+    def average(self) -> Callable[[Any], np.ndarray]:
+        by_rank = self._average(build.CumulativeLink(self.cutpoints, self.shares))
+        ranks = self.ranks
+        return lambda rows: by_rank(rows).take(ranks, axis=1)
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -155,8 +160,9 @@ class Probit(Classes):
     def log_density(self, eta: np.ndarray, y: np.ndarray) -> np.ndarray:
         return log_ndtr((2 * y - 1) * eta)
 
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        return _loops.probit_means(eta)
+    @cached_property
+    def average(self) -> Average:
+        return self._average(build.ProbitLink())
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -188,8 +194,12 @@ class Softmax(Classes):
         below = self.expected(eta)[:, :-1].cumsum(axis=1)
         return (rng.random((len(eta), 1, self.n_draws)) >= below).sum(axis=1)
 
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        return _loops.softmax_means(eta)
+    @cached_property
+    def average(self) -> Average:
+        coef = self.draws["coef"]
+        intercept = self.draws.get("intercept", np.zeros(coef.shape[:2]))
+        gaps = (own[:, 1:] - own[:, :1] for own in (intercept, coef))
+        return Average(build.SoftmaxLink(len(self.ranks)), *gaps)
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape

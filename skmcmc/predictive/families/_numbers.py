@@ -1,14 +1,18 @@
 """Outcomes that are numbers."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import betaln, gammaincinv, gammaln, log_expit, ndtri, stdtrit
 from scipy.stats import qmc
 
-from .. import _loops
+from ..._kernels import build
+from .._average import Average
 from .._moments import Shape
+from .._quantiles import poisson_quantiles
 from ._base import SMALL_MEAN, Family
 
 MAX_LOG_MEAN = 300  # as in the kernels; the square of a mean stays finite
@@ -42,8 +46,10 @@ class Additive(Numbers):
     def expected(self, eta: np.ndarray) -> np.ndarray:
         return eta
 
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        return eta.mean(axis=-1)
+    @cached_property
+    def average(self) -> Callable[[Any], np.ndarray]:
+        mean = self.moments.means[0]
+        return lambda rows: rows @ mean
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -101,8 +107,9 @@ class LogLinear(Numbers):
     def expected(self, eta: np.ndarray) -> np.ndarray:
         return np.exp(eta.clip(-MAX_LOG_MEAN, MAX_LOG_MEAN))
 
-    def average(self, eta: np.ndarray) -> np.ndarray:
-        return _loops.exponential_means(eta)
+    @cached_property
+    def average(self) -> Average:
+        return self._average(build.LogLink())
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -127,7 +134,7 @@ class Poisson(LogLinear):
         return _poisson(self.expected(eta), rng)
 
     def stratified(self, eta: np.ndarray) -> np.ndarray:
-        return _loops.poisson_quantiles(self.expected(eta), self.strata[1], self.scores)
+        return poisson_quantiles(self.expected(eta), self.strata[1], self.scores)
 
 
 def _poisson(mean: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -185,4 +192,4 @@ class NegativeBinomial(Gamma, Poisson):
 
     def stratified(self, eta: np.ndarray) -> np.ndarray:
         means = super().stratified(eta)
-        return _loops.poisson_quantiles(means, self.strata[1], self.scores)
+        return poisson_quantiles(means, self.strata[1], self.scores)
