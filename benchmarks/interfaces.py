@@ -103,14 +103,19 @@ def seconds(function, *arguments):
     return np.median([first, *more])
 
 
+def arrays(name, frame, outcome):
+    X = scale(pd.get_dummies(frame, drop_first=True).to_numpy(float))
+    if n_classes := MODELS[name].n_classes:
+        outcome = pd.qcut(outcome, n_classes, labels=False)
+    return np.ascontiguousarray(X), outcome.to_numpy()
+
+
 def times(name, X, y):
     """For each method, our seconds and the peer's."""
-    if n_classes := MODELS[name].n_classes:
-        y = pd.qcut(y, n_classes, labels=False)
     model = MODELS[name].estimator(n_jobs=CORES)
     peer = PEERS.get(name, linear_model.LogisticRegression(**NEWTON))
     calls = {"fit": (X, y), "predict": (X,), "score": (X, y)}
-    if n_classes:
+    if MODELS[name].n_classes:
         methods = "predict_proba", "predict_log_proba", "decision_function"
         calls |= dict.fromkeys(methods, (X,))
     for method, arguments in calls.items():
@@ -145,9 +150,10 @@ def cell(ours, theirs):
 
 
 def table(frame, outcome):
-    X = scale(pd.get_dummies(frame, drop_first=True).to_numpy(float))
-    X, y = np.ascontiguousarray(X), outcome.to_numpy()
-    found = [dict(times(name, X, y)) for name in MODELS]
+    found = []
+    for name in MODELS:
+        X, y = arrays(name, frame, outcome)
+        found += [dict(times(name, X, y))]
     header(f"{len(X):,} × {X.shape[1]}", *MODELS)
     for method in found[0]:
         cells = (cell(*own[method]) if method in own else "" for own in found)

@@ -76,7 +76,7 @@ def test_fits_leak_nothing(request):
     for turn in range(n_turns):
         for each in fits:
             each()
-        sys._clear_type_cache()  # it keeps the names that were looked up
+        sys._clear_internal_caches()  # they keep the names that were looked up
         gc.collect()
         n_bytes[turn] = tracemalloc.get_traced_memory()[0]
         n_blocks[turn] = len(tracemalloc.take_snapshot().traces)
