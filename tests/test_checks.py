@@ -40,7 +40,7 @@ def test_loo_agrees_with_arviz(name):
     assert_allclose(ours.pointwise, theirs.elpd_i, atol=1e-8)
     assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-6)
     assert_allclose([ours.elpd, ours.p_loo], [theirs.elpd, theirs.p], atol=1e-3)
-    assert ours.se == pytest.approx(theirs.se, rel=2e-3)
+    assert ours.se == pytest.approx(theirs.se, rel=1e-6)
 
 
 def test_published_loo_of_wells(data_folder):
@@ -152,7 +152,7 @@ def test_compare_agrees_with_arviz():
     assert table["model"].tolist() == theirs.index.tolist()
     assert_allclose(table["elpd"], theirs["elpd"], atol=0.01)
     assert_allclose(-table["elpd_diff"], np.abs(theirs["elpd_diff"]), atol=0.01)
-    assert_allclose(table["se_diff"], theirs["dse"], atol=0.02)
+    assert_allclose(table["se_diff"], theirs["dse"], atol=0.005)
     assert_allclose(table["weight"], theirs["weight"], atol=0.01)
     assert f"{table['elpd'][0]:.1f}" in repr(table)
     assert "<b>" not in table._repr_html_()

@@ -62,7 +62,9 @@ class Loo:
 
 def total_and_error(values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     total = weight @ values
-    return float(total), float(np.sqrt(weight @ (values - total / weight.sum()) ** 2))
+    squares = weight @ (values - total / weight.sum()) ** 2
+    n = np.maximum(weight, weight > 0).sum()  # of the cases that are left out in turn
+    return float(total), float(np.sqrt(squares * n / max(n - 1, 1)))
 
 
 def leave_one_out(
