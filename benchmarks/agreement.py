@@ -17,9 +17,10 @@ TASKS = "adult", "covertype", "ordinal", "robust", "negative binomial", "gamma"
 def load(name):
     if name not in MODELS:
         return *tasks.load(name), {}
-    kind = MODELS[name].estimator
+    kind = type(MODELS[name].estimator())
+    defaults = {k: v for k, v in kind().get_params().items() if k.endswith("prior")}
     X, y = interfaces.arrays(name, *interfaces.large())
-    return X, y, {"kind": kind, **kind().get_params(), "n_jobs": interfaces.CORES}
+    return X, y, {"kind": kind, **defaults}
 
 
 if __name__ == "__main__":
