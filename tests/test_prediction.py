@@ -51,6 +51,18 @@ def test_means_and_their_intervals_follow_the_draws(name):
     assert_allclose(model.predict_interval(X, 0.8, kind="mean"), ends, 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", NONLINEAR)
+@pytest.mark.parametrize("n_columns", [300, 2100])
+def test_means_of_wide_rows_follow_the_draws(name, n_columns):
+    X = sparse.random_array((41, n_columns), density=0.01, format="csr", rng=0)
+    model = estimator(name, n_chains=3, n_draws=15, min_ess=None)
+    model.fit(X.toarray(), simulate(name, 41)[1])
+    means = expected(name, model.sample_posterior(), X.toarray()).mean(axis=0)
+    for given in X, X.toarray():
+        assert_allclose(mean_prediction(model, given), means, 1e-9)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_one_seed_picks_the_same_draws_everywhere(name):
     model, X, y = fitted(name)

@@ -12,6 +12,7 @@ from .._kernels.base import aligned_zeros
 
 cdef Kernels kernels = KERNELS
 cdef Py_ssize_t CACHED = 4096  # entries of the panels
+cdef Py_ssize_t WIDE = 2000  # columns, from which even one panel overflows the cache
 
 
 cdef class Average:
@@ -42,11 +43,13 @@ cdef class Average:
         """For an array or a CSR matrix, whose first column is the intercept's."""
         out = np.zeros((rows.shape[0], self.link.n_means))
         cdef double[::1] eta = aligned_zeros((2 * self.m * BLOCK,))
-        if isinstance(rows, np.ndarray):
-            self.add_dense(rows, &eta[0], out)
-        else:
+        if not isinstance(rows, np.ndarray):
             starts, columns = rows.indptr.astype(np.intp), rows.indices.astype(np.intp)
             self.add_sparse(starts, columns, rows.data.astype(float), &eta[0], out)
+        elif self.d < WIDE:
+            self.add_dense(rows, &eta[0], out)
+        else:
+            self.add_wide(rows, out)
         return out / out.sum(axis=1, keepdims=True) if out.shape[1] > 1 else out[:, 0]
 
     cdef inline Draws block(self, Py_ssize_t first, Py_ssize_t size,
@@ -72,6 +75,17 @@ cdef class Average:
                     for k in range(count):
                         draws.eta = eta + k * draws.n
                         self.link.add(draws, &out[i + k, 0])
+
+    cdef add_wide(self, rows, double[:, ::1] out):
+        cdef double[:, :, ::1] eta
+        cdef Py_ssize_t stride = out.shape[0] * PANEL, first, i
+        cdef Draws draws
+        panels = np.asarray(self.panels)
+        for first from 0 <= first < self.n by PANEL:
+            eta = rows @ panels[:, first // PANEL]
+            for i in range(out.shape[0]):
+                draws = Draws(first, PANEL, stride, &eta[0, i, 0], &self.weight[first])
+                self.link.add(draws, &out[i, 0])
 
     cdef void add_sparse(self, const Py_ssize_t[::1] starts,
                          const Py_ssize_t[::1] columns, const double[::1] values,
