@@ -27,6 +27,7 @@ from sklearn.exceptions import NotFittedError
 
 from skmcmc.metrics import IntervalCoverage
 from skmcmc.predictive import _means, _quantiles
+from skmcmc.predictive._rounded import Rounded
 from skmcmc.priors import Normal
 
 NONLINEAR = [name for name in MODELS if name not in ("linear", "robust")]
@@ -202,6 +203,34 @@ def test_rows_that_miss_the_bound_are_averaged_over_the_draws(name):
     assert errors(name, means, exact).max() <= 1e-6
     assert errors(name, means, exact)[missed].max() < 1e-12
     assert_allclose(means, exact, rtol=1e-4, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", NONLINEAR)
+@pytest.mark.parametrize("factor", [1, 0.1, 0.003])
+@pytest.mark.parametrize("n_draws", [100, 4000])
+def test_float32_keeps_within_the_tolerance(name, factor, n_draws):
+    """From rows near the mean out to some that it must leave to float64."""
+    model, rng = narrowed(name, factor), np.random.default_rng(0)
+    X = rng.standard_normal((600, 3)) * np.geomspace(0.1, 300, 600)[:, None]
+    X[::2, 1] = 0.3
+    rows = model._new_rows(X, n_draws, 0)
+    exact, values = rows.family.average, rows.read(slice(None))
+    means, truth = Rounded(exact, values)(values), exact(values)
+    error = errors(name, means, truth)
+    assert error.max() < 5e-7
+    assert 100 < np.count_nonzero(error > 1e-12) < 590
+    assert_allclose(means, truth, rtol=2e-5)
+
+
+@pytest.mark.parametrize("name", NONLINEAR)
+@pytest.mark.parametrize(("unit", "shift"), [(1, 0), (1e-60, 0), (1e60, 0), (1, 1e6)])
+def test_many_uncertain_rows_follow_the_draws(name, unit, shift):
+    X, y, _ = simulate(name, 1500)
+    X = np.column_stack([X * unit + shift, np.eye(3)[np.arange(1500) % 3]])
+    model = estimator(name, n_draws=250).fit(X[:200], y[:200])
+    exact = expected(name, model.sample_posterior(), X).mean(axis=0)
+    assert len(_means._expand(model._new_rows(X), exact.copy())) >= _means.MANY_ROWS
+    assert errors(name, mean_prediction(model, X), exact).max() < 5e-7
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)

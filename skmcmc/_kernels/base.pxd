@@ -5,6 +5,7 @@ cdef enum:
     PANEL = 32
     BLOCK = 256  # the most rows that a likelihood is given in one call
     MAX_LANES = 8  # of float64
+    STRIP = 64  # every count of posterior draws is padded to a multiple of this
 
 # What a likelihood is given. `eta` has a plane of n values for each linear predictor,
 # and `extra` the likelihood's own parameters. NULL weights are all 1.
@@ -47,8 +48,15 @@ cdef struct Region:
 # `first`. Their planes are `stride` apart, and may be overwritten.
 cdef struct Draws:
     Py_ssize_t first, n, stride
-    double* eta
-    const double* weight
+    bint single  # whether the arrays are float32
+    void* eta
+    const void* weight
+
+# A row's nonzero entries. The values have the type of what they multiply.
+cdef struct Entries:
+    Py_ssize_t n
+    const Py_ssize_t* columns
+    const void* values
 
 # What Kernels.moments finds in one column.
 cdef struct Moments:
@@ -88,7 +96,7 @@ cdef class Likelihood:
 
 
 cdef class Link:
-    cdef Py_ssize_t n_means
+    cdef readonly Py_ssize_t n_means
 
     cdef void add(self, Draws draws, double* sums) noexcept nogil
 
@@ -103,6 +111,8 @@ cdef class Kernels:
                            const double* values) noexcept nogil
     cdef void add_column(self, const double* column, Py_ssize_t n, Py_ssize_t d,
                          double factor, double* out) noexcept nogil
+    cdef void combine(self, Entries row, const void* weights, Py_ssize_t stride,
+                      double centre, Draws out) noexcept nogil
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* values, double* spare, double* out) noexcept nogil
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil

@@ -155,6 +155,10 @@ cdef class Kernels:
                          double factor, double* out) noexcept nogil:
         """out += factor * column."""
 
+    cdef void combine(self, Entries row, const void* weights, Py_ssize_t stride,
+                      double centre, Draws out) noexcept nogil:
+        """One plane of centre + row @ weights, whose own rows are `stride` apart."""
+
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* values, double* spare, double* out) noexcept nogil:
         """Add A' diag(values) A to out's lower triangle, using `spare`."""

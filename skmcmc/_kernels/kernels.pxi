@@ -3,8 +3,10 @@
 from .base cimport (
     BLOCK,
     PANEL,
+    STRIP,
     Batch,
     Draws,
+    Entries,
     Jet,
     Kernels,
     Likelihood,
@@ -71,6 +73,15 @@ cdef class VectorKernels(Kernels):
                     load(column + first * d + i), every(factor), load(out + first + i)
                 ).store_unaligned(out + first + i)
 
+    cdef void combine(self, Entries row, const void* weights, Py_ssize_t stride,
+                      double centre, Draws out) noexcept nogil:
+        if out.single:
+            combine(row, <const float*>weights, stride, centre, out.n, <float*>out.eta)
+        else:
+            combine(
+                row, <const double*>weights, stride, centre, out.n, <double*>out.eta
+            )
+
     cdef void add_gram(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                        const double* values, double* spare, double* out) noexcept nogil:
         cdef doubles factor
@@ -86,9 +97,7 @@ cdef class VectorKernels(Kernels):
                 gram_tile(spare, panels, n, d, j, k, out)
 
     cdef void exponentiate(self, double* values, Py_ssize_t n) noexcept nogil:
-        cdef Py_ssize_t i
-        for i from 0 <= i < n by LANES:
-            vexp(load(values + i)).store_unaligned(values + i)
+        exponentiate(values, n)
 
     cdef void norms(self, const double* panels, Py_ssize_t n, Py_ssize_t d,
                     double* out) noexcept nogil:

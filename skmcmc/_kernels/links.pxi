@@ -1,14 +1,45 @@
-# Inverse links, summed over draws. The exponential is clamped, so a mean below 1e-100
-# says only that the true one is too.
+# Inverse links, summed over draws. The exponential is clamped, so a mean below 1e-100,
+# or in float32 below 1e-20, says only that the true one is too.
+
+
+cdef inline double inner(
+    const floating* first, const floating* second, Py_ssize_t n
+) noexcept nogil:
+    cdef batch[floating] total = batch[floating](0)
+    cdef Py_ssize_t s
+    for s from 0 <= s < n by lanes_of(first):
+        total = fma(load(first + s), load(second + s), total)
+    return reduce_add(total)
+
+
+cdef inline void add_exponentials(
+    Draws draws, floating* eta, double* sums
+) noexcept nogil:
+    exponentiate(eta, draws.n)
+    sums[0] += inner(eta, <floating*>draws.weight, draws.n)
 
 
 cdef class LogLink(Link):
     cdef void add(self, Draws draws, double* sums) noexcept nogil:
-        cdef doubles total = every(0.0)
-        cdef Py_ssize_t s
-        for s from 0 <= s < draws.n by LANES:
-            total = fma(load(draws.weight + s), vexp(load(draws.eta + s)), total)
-        sums[0] += reduce_add(total)
+        if draws.single:
+            add_exponentials(draws, <float*>draws.eta, sums)
+        else:
+            add_exponentials(draws, <double*>draws.eta, sums)
+
+
+cdef inline void add_probits(
+    Draws draws, const floating* eta, double* sums
+) noexcept nogil:
+    cdef batch[floating] zero = batch[floating](0), low = zero, high = zero
+    cdef batch[floating] u, weight, tail
+    cdef Py_ssize_t s
+    for s from 0 <= s < draws.n by lanes_of(eta):
+        u, weight = load(eta + s), load(<const floating*>draws.weight + s)
+        tail = weight * mills(vabs(u)) * bell(u)
+        low = low + select(u > zero, tail, weight - tail)
+        high = high + select(u > zero, weight - tail, tail)
+    sums[0] += reduce_add(low)
+    sums[1] += reduce_add(high)
 
 
 cdef class ProbitLink(Link):
@@ -16,47 +47,85 @@ cdef class ProbitLink(Link):
         self.n_means = 2
 
     cdef void add(self, Draws draws, double* sums) noexcept nogil:
-        cdef doubles low = every(0.0), high = low, eta, weight, tail
-        cdef Py_ssize_t s
-        for s from 0 <= s < draws.n by LANES:
-            eta, weight = load(draws.eta + s), load(draws.weight + s)
-            tail = weight * mills(vabs(eta)) * bell(eta)
-            low = low + select(eta > every(0.0), tail, weight - tail)
-            high = high + select(eta > every(0.0), weight - tail, tail)
-        sums[0] += reduce_add(low)
-        sums[1] += reduce_add(high)
+        if draws.single:
+            add_probits(draws, <float*>draws.eta, sums)
+        else:
+            add_probits(draws, <double*>draws.eta, sums)
+
+
+cdef inline void add_ranks(
+    Draws draws, const floating* cuts, Py_ssize_t stride, const Py_ssize_t* classes,
+    Py_ssize_t n_cuts, double* sums
+) noexcept nogil:
+    """Each row of cuts is followed by one of shares."""
+    cdef floating above[BLOCK]
+    cdef floating ratio[BLOCK]
+    cdef const floating* eta = <const floating*>draws.eta
+    cdef const floating* weight = <const floating*>draws.weight
+    cdef const floating* before = weight
+    cdef batch[floating] one = batch[floating](1), total, odds, below
+    cdef Py_ssize_t k, s
+    for k in range(n_cuts):
+        for s from 0 <= s < draws.n by lanes_of(eta):
+            full_exp(load(eta + s) - load(cuts + s)).store_unaligned(&ratio[s])
+        total = batch[floating](0)
+        for s from 0 <= s < draws.n by lanes_of(eta):
+            odds = load(&ratio[s])
+            below = one / (one + odds)
+            total = fma(below * load(before + s), load(cuts + stride + s), total)
+            (load(weight + s) * odds * below).store_unaligned(&above[s])
+        sums[classes[k]] += reduce_add(total)
+        before, cuts = above, cuts + 2 * stride
+    sums[classes[n_cuts]] += inner(before, cuts + stride, draws.n)
 
 
 cdef class CumulativeLink(Link):
-    """Class k has expit(cuts[k] - eta) expit(eta - cuts[k - 1]) shares[k]."""
+    """Class classes[k] has expit(cuts[k] - eta) expit(eta - cuts[k - 1]) shares[k]."""
 
-    cdef const double[:, ::1] cuts, shares
+    cdef double[:, :, ::1] table
+    cdef float[:, :, ::1] float_table
+    cdef const Py_ssize_t[::1] classes
 
-    def __init__(self, cuts, shares):
-        spare = (0, 0), (0, -cuts.shape[1] % PANEL)
-        self.cuts, self.shares = np.pad(cuts, spare), np.pad(shares, spare)
-        self.n_means = len(shares)
+    def __init__(self, cuts, shares, classes):
+        self.n_means, self.classes, n = len(classes), classes, shares.shape[1]
+        table = np.zeros((self.n_means, 2, n + -n % STRIP))
+        table[:-1, 0, :n], table[:, 1, :n] = cuts, shares
+        self.table, self.float_table = table, table.clip(-1e30, 1e30).astype(np.float32)
 
     cdef void add(self, Draws draws, double* sums) noexcept nogil:
-        cdef double above[BLOCK]
-        cdef const double* before = draws.weight
-        cdef doubles total, odds, below
-        cdef Py_ssize_t k, s
-        for k in range(self.n_means - 1):
-            total = every(0.0)
-            for s from 0 <= s < draws.n by LANES:
-                odds = vexp(load(draws.eta + s) - load(&self.cuts[k, draws.first + s]))
-                below = every(1.0) / (every(1.0) + odds)
-                total = fma(
-                    below * load(before + s), load(&self.shares[k, draws.first + s]),
-                    total,
-                )
-                (load(draws.weight + s) * odds * below).store_unaligned(&above[s])
-            sums[k] += reduce_add(total)
-            before = above
-        sums[self.n_means - 1] += weighted_sum(
-            Batch(draws.n, NULL, NULL, NULL, NULL), before
-        )
+        cdef Py_ssize_t stride = self.table.shape[2], n_cuts = self.n_means - 1
+        if draws.single:
+            add_ranks(draws, &self.float_table[0, 0, draws.first], stride,
+                      &self.classes[0], n_cuts, sums)
+        else:
+            add_ranks(draws, &self.table[0, 0, draws.first], stride,
+                      &self.classes[0], n_cuts, sums)
+
+
+cdef inline void add_softmax(
+    Draws draws, floating* eta, Py_ssize_t m, double* sums
+) noexcept nogil:
+    cdef floating scale[BLOCK]
+    cdef floating first[BLOCK]
+    cdef batch[floating] top, total
+    cdef Py_ssize_t k, s
+    for s from 0 <= s < draws.n by lanes_of(eta):
+        top = vmax(largest(eta + s, draws.stride, m), batch[floating](0))
+        (-top).store_unaligned(&first[s])
+        for k in range(m):
+            total = load(eta + k * draws.stride + s) - top
+            total.store_unaligned(eta + k * draws.stride + s)
+    exponentiate(&first[0], draws.n)
+    for k in range(m):
+        exponentiate(eta + k * draws.stride, draws.n)
+    for s from 0 <= s < draws.n by lanes_of(eta):
+        total = load(&first[s])
+        for k in range(m):
+            total = total + load(eta + k * draws.stride + s)
+        (load(<floating*>draws.weight + s) / total).store_unaligned(&scale[s])
+    sums[0] += inner(&scale[0], &first[0], draws.n)
+    for k in range(m):
+        sums[1 + k] += inner(&scale[0], eta + k * draws.stride, draws.n)
 
 
 cdef class SoftmaxLink(Link):
@@ -66,22 +135,7 @@ cdef class SoftmaxLink(Link):
         self.n_means = n_classes
 
     cdef void add(self, Draws draws, double* sums) noexcept nogil:
-        cdef double scale[BLOCK]
-        cdef doubles first = every(0.0), top, own, odds, total
-        cdef Py_ssize_t m = self.n_means - 1, k, s
-        for s from 0 <= s < draws.n by LANES:
-            top = positive(largest(draws.eta + s, draws.stride, m))
-            total = own = vexp(-top)
-            for k in range(m):
-                odds = vexp(load(draws.eta + k * draws.stride + s) - top)
-                odds.store_unaligned(draws.eta + k * draws.stride + s)
-                total = total + odds
-            total = load(draws.weight + s) / total
-            total.store_unaligned(&scale[s])
-            first = fma(own, total, first)
-        sums[0] += reduce_add(first)
-        for k in range(m):
-            sums[1 + k] += weighted_sum(
-                Batch(draws.n, NULL, NULL, &scale[0], NULL),
-                draws.eta + k * draws.stride,
-            )
+        if draws.single:
+            add_softmax(draws, <float*>draws.eta, self.n_means - 1, sums)
+        else:
+            add_softmax(draws, <double*>draws.eta, self.n_means - 1, sums)

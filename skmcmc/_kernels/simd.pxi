@@ -51,6 +51,10 @@ cdef extern from "xsimd/xsimd.hpp" namespace "xsimd" nogil:
 ctypedef batch[double] doubles
 ctypedef batch[float] floats
 
+ctypedef fused vector:
+    doubles
+    floats
+
 
 cdef inline batch[floating] load(const floating* source) noexcept nogil:
     return batch[floating].load_unaligned(source)
@@ -62,6 +66,13 @@ cdef inline doubles every(double value) noexcept nogil:
 
 cdef inline floats every_float(float value) noexcept nogil:
     return batch[float](value)
+
+
+cdef inline vector every_like(vector _, double value) noexcept nogil:
+    if vector is floats:
+        return every_float(value)
+    else:
+        return every(value)
 
 
 cdef inline Py_ssize_t lanes_of(const floating* _) noexcept nogil:
@@ -130,14 +141,32 @@ cdef inline doubles vlog1p(doubles x) noexcept nogil:
     )
 
 
-cdef inline floats rough_exp(floats x) noexcept nogil:
-    """exp to five digits, with x clamped to +-30."""
-    cdef floats shift = every_float(12582912.0 + 127.0)
-    x = vmin(vmax(x, every_float(-30.0)), every_float(30.0))
-    cdef floats shifted = fma(x, every_float(1.442695041), shift)
-    cdef floats r = fnma(shifted - shift, every_float(0.6931471806), x)
-    cdef floats series = fma(r, every_float(1.0 / 120), every_float(1.0 / 24))
+cdef inline floats float_exp(floats x, bint rough) noexcept nogil:
+    """exp to seven digits, with x clamped to +-60; or to five, and +-30."""
+    cdef floats shift = every_float(12582912.0 + 127.0), series = every_float(1.0 / 120)
+    cdef floats limit = every_float(30.0 if rough else 60.0)
+    x = vmin(vmax(x, -limit), limit)
+    cdef floats shifted = fma(x, every_float(1.442695041), shift), k = shifted - shift
+    cdef floats r = fnma(k, every_float(0.6931471806 if rough else 0.693359375), x)
+    if not rough:
+        r = fma(k, every_float(2.121944401e-4), r)
+        series = fma(
+            fma(r, every_float(1.0 / 5040), every_float(1.0 / 720)), r, series
+        )
+    series = fma(series, r, every_float(1.0 / 24))
     series = fma(series, r, every_float(1.0 / 6))
     series = fma(series, r, every_float(0.5))
     series = fma(series, r * r, r + every_float(1.0))
     return series * as_float(float_bits(shifted) << 23)
+
+
+cdef inline floats rough_exp(floats x) noexcept nogil:
+    return float_exp(x, True)
+
+
+cdef inline vector full_exp(vector x) noexcept nogil:
+    """To the precision of its type."""
+    if vector is floats:
+        return float_exp(x, False)
+    else:
+        return vexp(x)

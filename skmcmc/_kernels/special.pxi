@@ -9,6 +9,12 @@ cdef inline doubles expit(doubles x) noexcept nogil:
     return every(1.0) / (every(1.0) + vexp(-x))
 
 
+cdef inline void exponentiate(floating* values, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    for i from 0 <= i < n by lanes_of(values):
+        full_exp(load(values + i)).store_unaligned(values + i)
+
+
 cdef inline doubles grown(doubles level, doubles reach) noexcept nogil:
     """K for a third derivative that is at most exp(level + |t|), up to |t| = reach.
 

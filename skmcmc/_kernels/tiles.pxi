@@ -80,6 +80,28 @@ cdef void add_two_products(
                     out[k * out_stride + first + i] += found[k][i]
 
 
+cdef inline void combine(
+    Entries row, const floating* weights, Py_ssize_t stride, double centre,
+    Py_ssize_t n, floating* out
+) noexcept nogil:
+    """The centre is added in two parts, so that its rounding differs between lanes."""
+    cdef Py_ssize_t lanes = lanes_of(out), width = min(8, STRIP // lanes), first, j, v
+    cdef floating high = <floating>centre, low = <floating>(centre - high)
+    cdef batch[floating] total[8]
+    cdef batch[floating] value
+    cdef const floating* column
+    for first from 0 <= first < n by width * lanes:
+        for v in range(width):
+            total[v] = batch[floating](low)
+        for j in range(row.n):
+            column = weights + row.columns[j] * stride + first
+            value = batch[floating]((<const floating*>row.values)[j])
+            for v in range(width):
+                total[v] = fma(load(column + v * lanes), value, total[v])
+        for v in range(width):
+            (total[v] + batch[floating](high)).store_unaligned(out + first + v * lanes)
+
+
 cdef inline void transposed_tile(
     const floating* panel, Py_ssize_t d, const floating* values, Py_ssize_t stride,
     int count, floating* sums

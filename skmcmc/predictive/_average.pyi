@@ -1,9 +1,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .._kernels.base import Link
 
+def room_for_draws(shape: tuple[int, ...], dtype: DTypeLike = ...) -> np.ndarray: ...
+
 class Average:
-    def __init__(self, link: Link, intercept: np.ndarray, coef: np.ndarray) -> None: ...
-    def __call__(self, rows: Any) -> np.ndarray: ...
+    link: Link
+    weights: np.ndarray
+    n_draws: int
+    def __init__(self, link: Link, weights: np.ndarray, n_draws: int) -> None: ...
+    def __call__(self, rows: Any, centres: np.ndarray | None = None) -> np.ndarray: ...

@@ -1,9 +1,8 @@
-"""Means over every draw. The draws are held as panels, as a design's rows are, so that
-a block of them stays in the cache while the new rows pass it."""
+"""Means over every draw. A block of draws stays in the cache while the rows pass it."""
 
-from libc.string cimport memset
+from cython cimport floating
 
-from .._kernels.base cimport BLOCK, PANEL, Draws, Kernels, Link, padded
+from .._kernels.base cimport BLOCK, STRIP, Draws, Entries, Kernels, Link
 
 import numpy as np
 
@@ -11,96 +10,94 @@ from .._kernels import KERNELS
 from .._kernels.base import aligned_zeros
 
 cdef Kernels kernels = KERNELS
-cdef Py_ssize_t CACHED = 4096  # entries of the panels
-cdef Py_ssize_t WIDE = 2000  # columns, from which even one panel overflows the cache
+cdef Py_ssize_t CACHED = 2**15  # bytes
+cdef Py_ssize_t WIDE = 100  # columns, from which BLAS is faster on dense rows
+
+
+def room_for_draws(shape, dtype=np.float64):
+    """Zeros with the last axis padded. An odd number of strips keeps rows from
+    competing for the same lines of the cache."""
+    *outer, n = shape
+    return aligned_zeros((*outer, ((n + STRIP - 1) // STRIP | 1) * STRIP), dtype)
 
 
 cdef class Average:
-    """`intercept` is shaped (draw, predictor), and `coef` has the columns last."""
+    """`weights` is shaped (column, predictor, draw), as `room_for_draws` pads it. Its
+    type is that of the arithmetic."""
 
-    cdef Link link
-    cdef double[:, :, :, ::1] panels
-    cdef double[::1] weight
-    cdef Py_ssize_t n, m, d
+    cdef readonly Link link
+    cdef readonly object weights
+    cdef readonly Py_ssize_t n_draws
+    cdef object counts
 
-    def __init__(self, Link link, const double[:, :] intercept,
-                 const double[:, :, :] coef):
-        cdef Py_ssize_t n_draws = coef.shape[0], first, j, k, s
-        self.link, self.n = link, padded(n_draws)
-        self.m, self.d = coef.shape[1], 1 + coef.shape[2]
-        self.weight = aligned_zeros((self.n,))
-        self.weight[:n_draws] = 1.0 / n_draws
-        self.panels = aligned_zeros((self.m, self.n // PANEL, self.d, PANEL))
-        for k in range(self.m):
-            for first from 0 <= first < n_draws by PANEL:
-                for j in range(self.d):
-                    for s in range(first, min(first + PANEL, n_draws)):
-                        self.panels[k, first // PANEL, j, s - first] = (
-                            coef[s, k, j - 1] if j else intercept[s, k]
-                        )
+    def __init__(self, Link link, weights, Py_ssize_t n_draws):
+        self.link, self.weights, self.n_draws = link, weights, n_draws
+        self.counts = room_for_draws((n_draws,), weights.dtype)
+        self.counts[:n_draws] = 1
 
-    def __call__(self, rows):
-        """For an array or a CSR matrix, whose first column is the intercept's."""
+    def __call__(self, rows, centres=None):
+        """For an array or a CSR matrix. `centres` are added to its predictors."""
         out = np.zeros((rows.shape[0], self.link.n_means))
-        cdef double[::1] eta = aligned_zeros((2 * self.m * BLOCK,))
-        if not isinstance(rows, np.ndarray):
-            starts, columns = rows.indptr.astype(np.intp), rows.indices.astype(np.intp)
-            self.add_sparse(starts, columns, rows.data.astype(float), &eta[0], out)
-        elif self.d < WIDE:
-            self.add_dense(rows, &eta[0], out)
-        else:
+        d, m, _ = self.weights.shape
+        if centres is None and isinstance(rows, np.ndarray) and d >= WIDE:
             self.add_wide(rows, out)
-        return out / out.sum(axis=1, keepdims=True) if out.shape[1] > 1 else out[:, 0]
-
-    cdef inline Draws block(self, Py_ssize_t first, Py_ssize_t size,
-                            double* eta) noexcept nogil:
-        cdef Py_ssize_t n = min(size, self.n - first)
-        return Draws(first, n, 2 * BLOCK, eta, &self.weight[first])
-
-    cdef void add_dense(self, const double[:, ::1] rows, double* eta,
-                        double[:, ::1] out) noexcept:
-        cdef Py_ssize_t size = min(padded(CACHED // (self.m * self.d) + 1), BLOCK)
-        cdef Py_ssize_t first, count, i, k
-        cdef Draws draws
-        with nogil:
-            for first from 0 <= first < self.n by size:
-                draws = self.block(first, size, eta)
-                for i from 0 <= i < rows.shape[0] by 2:
-                    count = min(2, rows.shape[0] - i)
-                    for k in range(self.m):
-                        kernels.multiply(
-                            &self.panels[k, first // PANEL, 0, 0], draws.n, self.d,
-                            &rows[i, 0], count, NULL, eta + k * draws.stride,
-                        )
-                    for k in range(count):
-                        draws.eta = eta + k * draws.n
-                        self.link.add(draws, &out[i + k, 0])
+        else:
+            starts, columns, values = _entries(rows)
+            _add_entries(
+                values.astype(self.weights.dtype), columns, starts, self.weights,
+                self.counts, self.n_draws, self.link,
+                np.zeros((len(out), m)) if centres is None else centres, out,
+            )
+        if self.link.n_means == 1:
+            return out[:, 0] / self.n_draws
+        return out / out.sum(axis=1, keepdims=True)
 
     cdef add_wide(self, rows, double[:, ::1] out):
+        cdef const double[::1] counts = self.counts
         cdef double[:, :, ::1] eta
-        cdef Py_ssize_t stride = out.shape[0] * PANEL, first, i
-        cdef Draws draws
-        panels = np.asarray(self.panels)
-        for first from 0 <= first < self.n by PANEL:
-            eta = rows @ panels[:, first // PANEL]
-            for i in range(out.shape[0]):
-                draws = Draws(first, PANEL, stride, &eta[0, i, 0], &self.weight[first])
-                self.link.add(draws, &out[i, 0])
-
-    cdef void add_sparse(self, const Py_ssize_t[::1] starts,
-                         const Py_ssize_t[::1] columns, const double[::1] values,
-                         double* eta, double[:, ::1] out) noexcept:
-        cdef Py_ssize_t first, entry, i, k
-        cdef Draws draws
-        with nogil:
-            for first from 0 <= first < self.n by BLOCK:
-                draws = self.block(first, BLOCK, eta)
+        cdef Draws draws = Draws(0, 0, 0, False, NULL, NULL)
+        cdef Py_ssize_t first, i
+        for first in range(0, self.n_draws, BLOCK):
+            eta = rows @ self.weights[:, :, first : first + BLOCK].swapaxes(0, 1)
+            draws.first, draws.weight = first, &counts[first]
+            draws.n, draws.stride = eta.shape[2], eta.shape[1] * eta.shape[2]
+            with nogil:
                 for i in range(out.shape[0]):
-                    for k in range(self.m):
-                        memset(eta + k * draws.stride, 0, draws.n * sizeof(double))
-                        for entry in range(starts[i], starts[i + 1]):
-                            kernels.add_column(
-                                &self.panels[k, first // PANEL, columns[entry], 0],
-                                draws.n, self.d, values[entry], eta + k * draws.stride,
-                            )
+                    draws.eta = &eta[0, i, 0]
                     self.link.add(draws, &out[i, 0])
+
+
+cdef tuple _entries(rows):
+    """Where each row's nonzero entries start, their columns, and their values."""
+    if not isinstance(rows, np.ndarray):
+        return rows.indptr.astype(np.intp), rows.indices.astype(np.intp), rows.data
+    places, d = np.flatnonzero(rows != 0), rows.shape[1]
+    starts = places.searchsorted(np.arange(0, rows.size + 1, d))
+    return starts, places % d, rows.take(places)
+
+
+def _add_entries(const floating[::1] values, const Py_ssize_t[::1] columns,
+                 const Py_ssize_t[::1] starts, const floating[:, :, ::1] weights,
+                 const floating[::1] counts, Py_ssize_t n_draws, Link link,
+                 const double[:, :] centres, double[:, ::1] out):
+    cdef Py_ssize_t d = weights.shape[0], m = weights.shape[1], first, i, k
+    cdef Py_ssize_t n = (n_draws + STRIP - 1) // STRIP * STRIP
+    # Wide rows are sparse here, and share too few columns to gain from the cache.
+    cdef Py_ssize_t n_cached = CACHED // (sizeof(floating) * m * STRIP * d)
+    cdef Py_ssize_t size = min(max(n_cached, 1) * STRIP, BLOCK) if d < WIDE else BLOCK
+    cdef floating[:, ::1] eta = aligned_zeros((m, BLOCK), values.base.dtype)
+    cdef Draws draws = Draws(0, 0, BLOCK, floating is float, NULL, NULL)
+    cdef Entries row = Entries(0, NULL, NULL)
+    with nogil:
+        for first from 0 <= first < n by size:
+            draws.first, draws.n = first, min(size, n - first)
+            draws.weight = &counts[first]
+            for i in range(out.shape[0]):
+                row.n = starts[i + 1] - starts[i]
+                if row.n:
+                    row.columns, row.values = &columns[starts[i]], &values[starts[i]]
+                for k in reversed(range(m)):
+                    draws.eta = &eta[k, 0]
+                    kernels.combine(row, &weights[0, k, first],
+                                    m * weights.shape[2], centres[i, k], draws)
+                link.add(draws, &out[i, 0])

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from math import comb
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from ._rows import Rows, blocks
-from .families import Additive, Classes
+from ._rounded import Rounded
+from ._rows import Index, Rows
+from .families import Additive, Classes, Curved
 
 TOLERANCE = 1e-6
-LEAST_EXPANDED_ROWS = 1024
+MANY_ROWS = 1024  # fewer do not repay the set-up of a shortcut
+N_SAMPLES = 64
 FAR_TAIL = 1e-100  # the loops' exponential is clamped, so smaller means are redone
 
 Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of estimates and their errors
@@ -32,26 +34,33 @@ def likeliest(rows: Rows) -> np.ndarray:
 
 def means(rows: Rows, will_do: Judge = _is_close) -> np.ndarray:
     """Each row's expected outcome, or class probabilities."""
-    family = rows.family
+    family, missed = rows.family, None
     out = np.empty((len(rows), *family.mean_shape))
-    is_linear = isinstance(family, Additive)
-    may_expand = not is_linear and _worth_expanding(rows)
-    missed = _expand(rows, out, will_do) if may_expand else None
+    average: Callable[[Any], np.ndarray]
+    if not isinstance(family, Curved):
+        mean = family.moments.means[0]
+        average, effort = (lambda values: values @ mean), rows.width
+    else:
+        average, effort = family.average, max(rows.width, family.n_draws // 2)
+        if _worth_expanding(rows):
+            missed = _expand(rows, out, will_do)
+            if len(missed) >= MANY_ROWS:
+                samples = rows.read(missed[:: len(missed) // N_SAMPLES])
+                average, effort = (
+                    Rounded(family.average, samples),
+                    max(effort // 8, rows.width),
+                )
 
-    def task(block: slice) -> None:
-        index = block if missed is None else missed[block]
-        out[index] = average(rows.read(index))
+    def task(index: Index, values: Any) -> None:
+        out[index] = average(values)
 
-    if n_rows := len(rows if missed is None else missed):
-        average = family.average  # made once, before the threads start
-        effort = rows.width if is_linear else max(rows.width, family.n_draws // 2)
-        rows.run(task, blocks(n_rows, effort))
+    rows.each(task, effort, missed)
     return out
 
 
 def _worth_expanding(rows: Rows) -> bool:
     """Whether the moments cost much less than the draws, set-up included."""
-    if len(rows) < LEAST_EXPANDED_ROWS or rows.is_thin:
+    if len(rows) < MANY_ROWS or rows.is_thin:
         return False
     n_parameters = rows.family.moments.n_parameters
     most_contrasts = comb(max(rows.family.mean_shape, default=2), 2)
@@ -63,12 +72,11 @@ def _worth_expanding(rows: Rows) -> bool:
 
 def _expand(rows: Rows, out: np.ndarray, will_do: Judge = _is_close) -> np.ndarray:
     """Fill `out` from the moments, and return the rows where that may be too rough."""
-    family, moments = rows.family, rows.family.moments
+    family, moments = cast(Curved, rows.family), rows.family.moments
     missed = np.empty(len(rows), bool)
     shape = moments.shape(len(rows))
 
-    def task(block: slice) -> None:
-        values = rows.read(block)
+    def task(block: Index, values: np.ndarray) -> None:
         # A row far enough out to overflow fails the test below.
         with np.errstate(all="ignore"):
             estimate, error = family.expand(
@@ -77,7 +85,7 @@ def _expand(rows: Rows, out: np.ndarray, will_do: Judge = _is_close) -> np.ndarr
             missed[block] = ~will_do(estimate, error)
         out[block] = estimate.T
 
-    rows.run(task, blocks(len(rows), len(moments.roots)))
+    rows.each(task, len(moments.roots))
     return np.flatnonzero(missed)
 
 
@@ -100,10 +108,10 @@ def standard_deviations(rows: Rows) -> np.ndarray:
     if isinstance(family, Additive) and not rows.is_thin:
         out = np.full(len(rows), family.variance(family.weights[0]).mean())
 
-        def task(block: slice) -> None:
-            out[block] += family.moments.variances(rows.read(block))[0]
+        def task(block: Index, values: np.ndarray) -> None:
+            out[block] += family.moments.variances(values)[0]
 
-        rows.run(task, blocks(len(rows), len(family.moments.roots)))
+        rows.each(task, len(family.moments.roots))
     else:
 
         def variance(eta: np.ndarray) -> np.ndarray:

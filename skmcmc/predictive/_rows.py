@@ -21,7 +21,7 @@ MAX_RESULT_BYTES = 2**32
 Index = slice | np.ndarray
 
 
-def blocks(n_rows: int, entries_per_row: int) -> list[slice]:
+def _blocks(n_rows: int, entries_per_row: int) -> list[slice]:
     size = max(BLOCK_ENTRIES // entries_per_row, LEAST_BLOCK_ROWS)
     return [slice(first, first + size) for first in range(0, n_rows, size)]
 
@@ -59,18 +59,32 @@ class Rows:
         rows[:, 1:] = values.toarray() if sparse.issparse(values) else values
         return rows
 
-    def run(self, task: Callable[[Any], None], indices: list) -> None:
-        if len(indices) == 1:
-            task(indices[0])
-        elif indices:
-            _workers.run(lambda workers: workers.map(task, indices), self.n_jobs)
+    def each(
+        self,
+        task: Callable[[Index, Any], None],
+        effort: int,
+        only: np.ndarray | None = None,
+    ) -> None:
+        """Call task(index, values) on blocks of all rows, or of `only` some, sized for
+        `effort` entries a row."""
 
-    def _blocks(self, n_rows: int) -> list[slice]:
-        return blocks(n_rows, self.family.n_draws * prod(self.family.mean_shape))
+        def run(block: slice) -> None:
+            index: Index = block if only is None else only[block]
+            task(index, self.read(index))
+
+        blocks = _blocks(len(self if only is None else only), effort)
+        if len(blocks) == 1:
+            run(blocks[0])
+        elif blocks:
+            _workers.run(lambda workers: workers.map(run, blocks), self.n_jobs)
+
+    @property
+    def _n_means(self) -> int:
+        return self.family.n_draws * prod(self.family.mean_shape)
 
     def __iter__(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Each block, in order, with its linear predictor."""
-        for block in self._blocks(len(self)):
+        for block in _blocks(len(self), self._n_means):
             yield block, self.family.linear(self.read(block))
 
     def fill(
@@ -82,12 +96,11 @@ class Rows:
     ) -> np.ndarray:
         """Set every row of `out`, or `only` some, to function(eta, *columns)."""
 
-        def task(block: slice) -> None:
-            index: Index = block if only is None else only[block]
-            eta = self.family.linear(self.read(index))
+        def task(index: Index, values: Any) -> None:
+            eta = self.family.linear(values)
             out[index] = function(eta, *(column[index, None] for column in columns))
 
-        self.run(task, self._blocks(len(self if only is None else only)))
+        self.each(task, self._n_means, only)
         return out
 
     def map(

@@ -1,13 +1,16 @@
 # Two classes with the probit link: f = -log Phi(u), where u = (2 y - 1) eta.
 
+from numpy.polynomial import chebyshev
 from scipy.special import erfcx
 
 # Mills's ratio Phi(-a) / phi(a), times a + PIVOT, is a polynomial in
 # (a - PIVOT) / (a + PIVOT) to within rounding, for all a >= 0.
 cdef enum:
     N_TERMS = 24
+    N_FLOAT_TERMS = 12
 cdef double PIVOT = 5
 cdef double MILLS[N_TERMS]
+cdef float FLOAT_MILLS[N_FLOAT_TERMS]
 
 
 def _scaled_mills(q):
@@ -15,24 +18,30 @@ def _scaled_mills(q):
     return erfcx(a / np.sqrt(2)) * np.sqrt(np.pi / 2) * (a + PIVOT)
 
 
-MILLS[:] = np.polynomial.chebyshev.cheb2poly(
-    np.polynomial.chebyshev.chebinterpolate(_scaled_mills, N_TERMS - 1)
-)
+MILLS[:], FLOAT_MILLS[:] = [
+    chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_mills, n - 1))
+    for n in (N_TERMS, N_FLOAT_TERMS)
+]
 
 
-cdef inline doubles mills(doubles a) noexcept nogil:
-    cdef doubles inverse = every(1.0) / (a + every(PIVOT))
-    cdef doubles q = (a - every(PIVOT)) * inverse, square = q * q
-    cdef doubles even = every(0.0), odd = every(0.0)
+cdef inline vector mills(vector a) noexcept nogil:
+    cdef vector inverse = every_like(a, 1.0) / (a + every_like(a, PIVOT))
+    cdef vector q = (a - every_like(a, PIVOT)) * inverse, square = q * q
+    cdef vector even = every_like(a, 0.0), odd = even
     cdef int k
-    for k in range(N_TERMS - 2, -1, -2):
-        even = fma(even, square, every(MILLS[k]))
-        odd = fma(odd, square, every(MILLS[k + 1]))
+    if vector is floats:
+        for k in range(N_FLOAT_TERMS - 2, -1, -2):
+            even = fma(even, square, every_float(FLOAT_MILLS[k]))
+            odd = fma(odd, square, every_float(FLOAT_MILLS[k + 1]))
+    else:
+        for k in range(N_TERMS - 2, -1, -2):
+            even = fma(even, square, every(MILLS[k]))
+            odd = fma(odd, square, every(MILLS[k + 1]))
     return fma(odd, q, even) * inverse
 
 
-cdef inline doubles bell(doubles u) noexcept nogil:
-    return vexp(u * u * every(-0.5)) * every(0.3989422804014327)
+cdef inline vector bell(vector u) noexcept nogil:
+    return full_exp(u * u * every_like(u, -0.5)) * every_like(u, 0.3989422804014327)
 
 
 cdef inline doubles side(doubles y) noexcept nogil:

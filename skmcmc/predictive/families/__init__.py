@@ -1,6 +1,6 @@
 """The distribution of an outcome given its linear predictor, for each model."""
 
-from ._base import Draws, Family
+from ._base import Curved, Draws, Family
 from ._classes import Classes, Logit, Ordinal, Probit, Softmax
 from ._numbers import (
     Additive,
@@ -15,6 +15,7 @@ from ._numbers import (
 __all__ = [
     "Additive",
     "Classes",
+    "Curved",
     "Draws",
     "Family",
     "Gamma",

@@ -3,12 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..._kernels.base import Link
-from .._average import Average
+from .._average import Average, room_for_draws
 from .._moments import Moments, Shape
 
 Draws = Mapping[str, np.ndarray]
@@ -33,10 +32,14 @@ class Family(ABC):
     @cached_property
     def weights(self) -> np.ndarray:
         """The intercept and then the slopes, along the first axis."""
-        coef = self.draws["coef"]
-        weights = np.empty((1 + coef.shape[-1], *coef.T.shape[1:]))
-        weights[0], weights[1:] = np.transpose(self.draws.get("intercept", 0)), coef.T
-        return weights
+        return self._stacked(np.empty)
+
+    def _stacked(self, make: Callable[[tuple[int, ...]], np.ndarray]) -> np.ndarray:
+        coef = self.draws["coef"].T
+        room = make((1 + len(coef), *coef.shape[1:]))
+        weights = room[..., : self.n_draws]
+        weights[0], weights[1:] = np.transpose(self.draws.get("intercept", 0)), coef
+        return room
 
     @cached_property
     def moments(self) -> Moments:
@@ -69,25 +72,6 @@ class Family(ABC):
         expected = self.expected(eta)
         return expected[:, 1] if self.mean_shape == (2,) else expected
 
-    @cached_property
-    @abstractmethod
-    def average(self) -> Callable[[Any], np.ndarray]:
-        """From rows that begin with a 1 to the mean of `expected` over the draws."""
-
-    def _average(self, link: Link) -> Average:
-        """For one predictor."""
-        intercept = self.draws.get("intercept", np.zeros(self.n_draws))
-        return Average(link, intercept[:, None], self.draws["coef"][:, None])
-
-    @abstractmethod
-    def expand(
-        self, centre: np.ndarray, variance: np.ndarray, shape: Shape
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """`average` from the contrasts' two moments, and a bound on each row's error.
-
-        Here alone rows come last: the moments have shape (n_contrasts, n_rows).
-        """
-
     @abstractmethod
     def variance(self, expected: np.ndarray) -> np.ndarray:
         """The variance of the outcome, or of each class's indicator."""
@@ -99,3 +83,30 @@ class Family(ABC):
     @abstractmethod
     def simulate(self, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Independent outcomes."""
+
+
+class Curved(Family):
+    """One whose expected outcome is not linear in the parameters."""
+
+    @abstractmethod
+    def link(self) -> Link:
+        """`expected`, as a kernel."""
+
+    @cached_property
+    def average(self) -> Average:
+        """From rows that begin with a 1 to the mean of `expected` over the draws."""
+        weights = self._stacked(room_for_draws)
+        if weights.ndim == 2:
+            return Average(self.link(), weights[:, None], self.n_draws)
+        gaps = room_for_draws(weights[:, 1:].shape)
+        np.subtract(weights[:, 1:], weights[:, :1], out=gaps)
+        return Average(self.link(), gaps, self.n_draws)
+
+    @abstractmethod
+    def expand(
+        self, centre: np.ndarray, variance: np.ndarray, shape: Shape
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`average` from the contrasts' two moments, and a bound on each row's error.
+
+        Here alone rows come last: the moments have shape (n_contrasts, n_rows).
+        """

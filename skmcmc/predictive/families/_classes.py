@@ -1,18 +1,16 @@
 """Outcomes that are classes, numbered as in `classes_`."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, log_ndtr, log_softmax, ndtr, softmax
 
 from ..._kernels import build
-from .._average import Average
+from ..._kernels.base import Link
 from .._moments import Shape
-from ._base import SMALL_MEAN, Draws, Family
+from ._base import SMALL_MEAN, Curved, Draws
 
 SIGNS = np.array([[-1.0], [1.0]])
 NDTR_FOURTH = 0.551  # the largest fourth derivative, rounded up
@@ -21,7 +19,7 @@ NDTR_FOURTH = 0.551  # the largest fourth derivative, rounded up
 SOFTMAX_FOURTH, SOFTMAX_FOURTH_BY_VARIANCE = 0.75, 3.5
 
 
-class Classes(Family):
+class Classes(Curved):
     """`ranks` is each class's place from low to high."""
 
     def __init__(self, draws: Draws, ranks: np.ndarray) -> None:
@@ -78,11 +76,8 @@ class Ordinal(Classes):
         latent = eta + rng.logistic(size=eta.shape)
         return np.argsort(self.ranks)[(latent[:, None] > self.cutpoints).sum(axis=1)]
 
-    @cached_property
-    def average(self) -> Callable[[Any], np.ndarray]:
-        by_rank = self._average(build.CumulativeLink(self.cutpoints, self.shares))
-        ranks = self.ranks
-        return lambda rows: by_rank(rows).take(ranks, axis=1)
+    def link(self) -> Link:
+        return build.CumulativeLink(self.cutpoints, self.shares, np.argsort(self.ranks))
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -160,9 +155,8 @@ class Probit(Classes):
     def log_density(self, eta: np.ndarray, y: np.ndarray) -> np.ndarray:
         return log_ndtr((2 * y - 1) * eta)
 
-    @cached_property
-    def average(self) -> Average:
-        return self._average(build.ProbitLink())
+    def link(self) -> Link:
+        return build.ProbitLink()
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
@@ -194,12 +188,8 @@ class Softmax(Classes):
         below = self.expected(eta)[:, :-1].cumsum(axis=1)
         return (rng.random((len(eta), 1, self.n_draws)) >= below).sum(axis=1)
 
-    @cached_property
-    def average(self) -> Average:
-        coef = self.draws["coef"]
-        intercept = self.draws.get("intercept", np.zeros(coef.shape[:2]))
-        gaps = (own[:, 1:] - own[:, :1] for own in (intercept, coef))
-        return Average(build.SoftmaxLink(len(self.ranks)), *gaps)
+    def link(self) -> Link:
+        return build.SoftmaxLink(len(self.ranks))
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape

@@ -1,19 +1,17 @@
 """Outcomes that are numbers."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln, gammaincinv, gammaln, log_expit, ndtri, stdtrit
 from scipy.stats import qmc
 
 from ..._kernels import build
-from .._average import Average
+from ..._kernels.base import Link
 from .._moments import Shape
 from .._quantiles import poisson_quantiles
-from ._base import SMALL_MEAN, Family
+from ._base import SMALL_MEAN, Curved, Family
 
 MAX_LOG_MEAN = 300  # as in the kernels; the square of a mean stays finite
 MAX_POISSON_MEAN = 1e15  # NumPy's generator has a limit; past this the noise is normal
@@ -45,16 +43,6 @@ class Additive(Numbers):
 
     def expected(self, eta: np.ndarray) -> np.ndarray:
         return eta
-
-    @cached_property
-    def average(self) -> Callable[[Any], np.ndarray]:
-        mean = self.moments.means[0]
-        return lambda rows: rows @ mean
-
-    def expand(
-        self, centre: np.ndarray, variance: np.ndarray, shape: Shape
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return centre[0], np.zeros_like(centre[0])
 
     def stratified(self, eta: np.ndarray) -> np.ndarray:
         return eta + self.draws["sigma"] * self.noise
@@ -99,7 +87,7 @@ class StudentT(Additive):
         return eta + self.draws["sigma"] * rng.standard_t(self.draws["df"], eta.shape)
 
 
-class LogLinear(Numbers):
+class LogLinear(Numbers, Curved):
     """The mean is exp(eta). The error of `expand` is relative to a mean above 1."""
 
     small_mean = SMALL_MEAN
@@ -107,9 +95,8 @@ class LogLinear(Numbers):
     def expected(self, eta: np.ndarray) -> np.ndarray:
         return np.exp(eta.clip(-MAX_LOG_MEAN, MAX_LOG_MEAN))
 
-    @cached_property
-    def average(self) -> Average:
-        return self._average(build.LogLink())
+    def link(self) -> Link:
+        return build.LogLink()
 
     def expand(
         self, centre: np.ndarray, variance: np.ndarray, shape: Shape
