@@ -122,9 +122,9 @@ def sample(
 
         first, restart = chosen, None
         if functions and precondition:
-            # Bounds on the Hessian would be dense in a sheared frame.
-            sparse = has_gradient and not chosen._needs_bounds
-            is_gaussian = learn_frame(functions, plan.generators, workers, sparse)
+            # Bounds on the Hessian would be dense in a frame that has steps.
+            stepped = has_gradient and not chosen._needs_bounds
+            is_gaussian = learn_frame(functions, plan.generators, workers, stepped)
             if is_gaussian and plan.sampler is None:
                 first, restart = HMC(), partial(start, chosen)
         return collect(*start(first), plan, n_warmup, workers, restart=restart)

@@ -9,9 +9,10 @@ from scipy.sparse.linalg import spsolve
 from scipy.special import expit
 
 import skmcmc
-from skmcmc._target.frame import Frame, ShearedFrame
+from skmcmc._target.frame import Frame, SteppedFrame
 from skmcmc.samplers import HMC, NUTS, _nuts
 from skmcmc.samplers._links import Links
+from skmcmc.samplers._stiff import squeezed
 from skmcmc.targets._callables import Callables
 
 D = 120
@@ -98,7 +99,7 @@ def test_shears_whiten_a_gaussian(shape):
     scales = 1 / np.sqrt((unmix.T @ unmix).diagonal())
     density.reframe(Frame(np.zeros(d), scales))
     frame = Links.find(density).shear(density, density.starts)
-    assert isinstance(frame, ShearedFrame)
+    assert isinstance(frame, SteppedFrame)
     root = unmix @ frame.directions(np.eye(d)).T
     assert np.linalg.cond(root / np.linalg.norm(root, axis=0)) < 1.1
 
@@ -114,6 +115,57 @@ def test_a_dense_hessian_is_given_up_early():
     density = density_of(sparse.csr_array(np.eye(600) + 0.01))
     assert Links.find(density) is None
     assert density.queries()["n_gradients"] < 100
+
+
+def test_faint_entries_do_not_hide_a_sparse_hessian():
+    unmix = np.eye(D) - 0.9 * np.eye(D, k=-1)
+    links = Links.find(density_of(sparse.csr_array(unmix + 1e-6)))
+    assert np.abs(links.rows - links.columns).max() == 1
+
+
+class Stiffened:
+    """I + 100 u u' + 30 w w', for a level u and a trend w, in uneven units."""
+
+    def __init__(self, d=520):
+        axes = np.linalg.qr(np.vander(np.arange(d), 2, increasing=True))[0]
+        self.units = np.geomspace(0.01, 100, d)
+        self.pull, self.axes = axes * [100, 30], axes
+
+    def __call__(self, z):
+        return z + z @ self.pull @ self.axes.T
+
+    def functions(self, shocks):
+        _, value, slope = shocks
+        return (
+            lambda x: value(self(x / self.units)).sum(),
+            lambda x: self(slope(self(x / self.units))) / self.units,
+        )
+
+
+def test_squeezes_whiten_a_gaussian():
+    unmix = Stiffened()
+    d = len(unmix.units)
+    density = Callables(*unmix.functions(NORMAL), d, None)
+    density.reframe(Frame(np.zeros(d), unmix.units))
+    frame = squeezed(density, np.ones((1, d)))
+    root = unmix(frame.directions(np.eye(d)) / unmix.units).T
+    assert np.linalg.cond(root) < 1.01
+
+    density.reframe(frame)
+    x = np.random.default_rng(0).standard_normal((3, d))
+    assert_allclose(density.evaluate(x, True), x @ root.T @ root, atol=1e-9)
+    assert_allclose(frame.locate(frame.points(x)), x, atol=1e-9)
+
+
+@pytest.mark.parametrize("shocks", [NORMAL, SKEWED])
+def test_stiff_axes_are_sampled_exactly_in_few_steps(shocks):
+    """A diagonal frame would need hundreds of steps a draw."""
+    unmix = Stiffened()
+    potential, grad = unmix.functions(shocks)
+    result = skmcmc.sample(potential, 0 * unmix.units, grad=grad, random_state=0)
+    assert quantile_gap(unmix(result.draws / unmix.units), shocks[0], pool=True) < LIMIT
+    assert result.diagnostics.spacing == 1
+    assert result.diagnostics.n_gradients < 30 * 4000
 
 
 @pytest.mark.parametrize("stride", [1, 3])

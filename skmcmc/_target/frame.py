@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .shears import Shears
+from .steps import Steps
 
 
 @dataclass
@@ -44,16 +44,16 @@ class Frame:
 
 
 @dataclass
-class ShearedFrame(Frame):
-    """A diagonal matrix, and then shears."""
+class SteppedFrame(Frame):
+    """A diagonal matrix, and then steps."""
 
-    shears: Shears
+    steps: Steps
 
     def directions(self, v: np.ndarray) -> np.ndarray:
-        return self.shears.image(v * self.matrix)
+        return self.steps.image(v * self.matrix)
 
     def locate(self, points: np.ndarray) -> np.ndarray:
-        return self.shears.inverse().image(points - self.offset) / self.matrix
+        return self.steps.inverse().image(points - self.offset) / self.matrix
 
     def by_parameter(self, states: np.ndarray) -> np.ndarray:
         out = np.empty((len(self.offset), *states.shape[:2]))

@@ -11,13 +11,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spilu
 
-from .._target.frame import Frame, ShearedFrame
-from .._target.shears import Shears
+from .._target.frame import Frame, SteppedFrame
+from .._target.steps import Shears
 from .._target.target import Target
 
 MIN_DIMENSIONS, MAX_DIMENSIONS = 100, 2**15  # the pattern takes a gradient for each
 MAX_LINKS, MAX_SHARE = 64, 0.15  # for the average coordinate
 HUB_LINKS = 32
+FAINT = 0.01  # the share of the diagonal that entries left out of a row may add up to
 N_POINTS = 16
 NUDGE = 1e-4  # in sds
 BATCH = 32
@@ -48,8 +49,9 @@ class Links:
         d, found, n_links = density.n_dimensions, [], 0
         if not MIN_DIMENSIONS <= d <= MAX_DIMENSIONS:
             return None
-        for changes in _changes(density, density.starts[0], np.arange(d)):
-            found.append(sparse.csr_array(changes != 0))
+        for k, changes in enumerate(_changes(density, density.starts[0], np.arange(d))):
+            least = FAINT / d * np.abs(changes.diagonal(k * BATCH))
+            found.append(sparse.csr_array(np.abs(changes) > least[:, None]))
             n_links += found[-1].nnz
             if n_links > d * min(MAX_LINKS, MAX_SHARE * d):
                 return None
@@ -66,7 +68,7 @@ class Links:
         for ridge in RIDGES:
             added = sparse.diags_array((1 + ridge) * firm - diagonal)
             if shears := _factor(sparse.csc_array(hessian + added), frame.matrix):
-                return ShearedFrame(frame.offset, frame.matrix, shears)
+                return SteppedFrame(frame.offset, frame.matrix, shears)
         return None
 
     def _hessian(self, density: Target, draws: np.ndarray) -> sparse.csc_array:

@@ -19,6 +19,7 @@ from ._ensemble import Ensemble
 from ._links import Links
 from ._mrw import MRW
 from ._nuts_chain import NUTSChain
+from ._stiff import squeezed
 
 DIAGONAL_ROUNDS = (20, 20, 40)  # draws, over all chains
 FULL_ROUNDS = (60, 100, 160, 300)
@@ -46,16 +47,16 @@ def relearn(ensemble: Ensemble[Chains], generators: Generators) -> Target:
 
 
 def precondition(
-    density: Movable, generators: Generators, workers: Workers, sparse: bool = False
+    density: Movable, generators: Generators, workers: Workers, stepped: bool = False
 ) -> bool:
     """Give the density its frame, and starting points within the bulk.
 
-    With `sparse`, look for a sparse Hessian to build it on. Returns whether the density
-    was seen to be nearly Gaussian, which ends the rounds early.
+    With `stepped`, it may be built on a sparse Hessian or on stiff axes. Returns
+    whether the density was seen to be nearly Gaussian, which ends the rounds early.
     """
     n_jumps, links, is_white = 0, None, False
     for number, size in enumerate(DIAGONAL_ROUNDS + FULL_ROUNDS):
-        if number == 1 and sparse:
+        if number == 1 and stepped:
             links = Links.find(density)
         full = number >= len(DIAGONAL_ROUNDS)
         while True:
@@ -70,6 +71,8 @@ def precondition(
             is_white = size >= TELLING_DRAWS and seen.is_white()
             if links:
                 density.reframe(_linked(density, np.concatenate(points), links))
+            elif stepped and number and seen.d > MAX_DENSE:
+                density.reframe(_squeezed(density, np.concatenate(points)))
             else:
                 density.reframe(seen.better(full and seen.d <= MAX_DENSE))
             density.starts = density.frame.locate(points[:, -1]).copy()
@@ -130,13 +133,25 @@ class _Seen:
         return replace(frame, offset=frame.points(draws.mean(axis=0)), matrix=matrix)
 
 
+def _plainly(density: Movable, points: np.ndarray) -> _Seen:
+    """In the density's frame, less any steps."""
+    plain = Frame(density.frame.offset, density.frame.matrix)
+    return _Seen(density, plain, plain.locate(points))
+
+
 def _linked(density: Movable, points: np.ndarray, links: Links) -> Frame:
     """A sheared frame, if it fits these points clearly better than a diagonal one."""
-    plain = Frame(density.frame.offset, density.frame.matrix)
-    best = _Seen(density, plain, plain.locate(points))
+    best = _plainly(density, points)
     if frame := links.shear(density, best.draws):
         sheared = _Seen(density, frame, frame.locate(points))
         best = sheared if sheared.misfit() < SHEARED_MISFIT * best.misfit() else best
+    return best.better(False)
+
+
+def _squeezed(density: Movable, points: np.ndarray) -> Frame:
+    best = _plainly(density, points)
+    if frame := squeezed(density, best.draws):
+        best = _Seen(density, frame, frame.locate(points))
     return best.better(False)
 
 

@@ -9,7 +9,7 @@ from scipy.linalg.cython_blas cimport dgemv
 from .._kernels.short cimport add_scaled, dot
 from .._target.density cimport Density
 from .._target.matrices cimport Symmetric
-from .._target.shears cimport Shears
+from .._target.steps cimport Steps
 
 import ctypes
 
@@ -82,7 +82,7 @@ cdef class Callables(Density):
     cdef object smoothness
     cdef const double[::1] offset, matrix
     cdef bint diagonal
-    cdef Shears shears  # or None
+    cdef Steps steps  # or None
 
     def __init__(self, potential, grad, Py_ssize_t d, smoothness):
         super().__init__(d)
@@ -97,7 +97,7 @@ cdef class Callables(Density):
     def reframe(self, frame):
         self.frame, self.diagonal = frame, frame.matrix.ndim == 1
         self.offset, self.matrix = frame.offset, frame.matrix.ravel()
-        self.shears = getattr(frame, "shears", None)
+        self.steps = getattr(frame, "steps", None)
 
     cdef void apply(self, bint transpose, const double* x, double* out) noexcept nogil:
         cdef int d = self.n_dimensions, step = 1
@@ -115,8 +115,8 @@ cdef class Callables(Density):
     cdef bint locate(self, const double* x, double* point) noexcept nogil:
         """Find the user's point; false if the user's function should not see it."""
         self.apply(False, x, point)
-        if self.shears is not None:
-            self.shears.forward(point)
+        if self.steps is not None:
+            self.steps.forward(point)
         add_scaled(point, &self.offset[0], self.n_dimensions, 1)
         return dot(point, point, self.n_dimensions) < FAR * FAR and not self.failed
 
@@ -171,8 +171,8 @@ cdef class Callables(Density):
         if isnan(dot(found, found, d)):
             self.refuse(self.gradient_of, NAN, work)
             return
-        if self.shears is not None:
-            self.shears.backward(found)
+        if self.steps is not None:
+            self.steps.backward(found)
         self.apply(True, found, out)
 
     def hessian_bounds(self):
