@@ -7,7 +7,16 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import tasks
-from measure import CORES, Run, disagreement, header, median_run, row, timed
+from measure import (
+    CORES,
+    Run,
+    disagreement,
+    header,
+    median_run,
+    require_agreement,
+    row,
+    timed,
+)
 from numba import carray
 from numba.types import CPointer, float64, intc, void, voidptr
 from peers import nutpie_variants_for
@@ -103,16 +112,21 @@ def counts(d=1000):
     return d, potential, gradient, potential
 
 
-def total(d=1000):
+def total(d=1000, level=0.0, sd=1.0):
     """The same with a prior on the mean log rate, which makes the Hessian dense."""
     _, rest, slope, symbolic = counts(d)
     rest, slope = numba.njit(rest), numba.njit(slope)
     return (
         d,
-        lambda x: rest(x) + x.mean() ** 2 / 2,
-        lambda x: slope(x) + x.mean() / d,
-        lambda x: symbolic(x) + x.mean() ** 2 / 2,
+        lambda x: rest(x) + ((x.mean() - level) / sd) ** 2 / 2,
+        lambda x: slope(x) + (x.mean() - level) / sd**2 / d,
+        lambda x: symbolic(x) + ((x.mean() - level) / sd) ** 2 / 2,
     )
+
+
+def centred(d=1000):
+    """The same with the mean log rate held near 0.1, as a constraint would hold it."""
+    return total(d, 0.1, 0.001)
 
 
 def volatility(n=1000):
@@ -219,18 +233,22 @@ def race(density):
             label = type(result.sampler).__name__
             runs[sampler].append(Run(seconds, result.draws.transpose(2, 0, 1), label))
     theirs, nuts, auto = map(median_run, runs.values())
+    gap = max(
+        disagreement(a, theirs, of) for a in (nuts, auto) for of in ("mean", "sd")
+    )
     row(
         f"{density.__name__}, d = {d}",
         f"{theirs.rate:,.0f} ({theirs.label})",
         f"**{nuts.rate / theirs.rate:.1f}**",
         f"**{auto.rate / theirs.rate:.1f}** ({auto.label})",
-        f"{max(disagreement(own, theirs, 'mean') for own in (nuts, auto)):.1f}",
+        f"{gap:.1f}",
     )
+    return gap
 
 
 if __name__ == "__main__":
     header("density", "nutpie, ESS/s", "nuts", "auto", "largest gap, s.e.")
     small = gaussian, logistic, student, eight_schools, floods
-    for density in (*small, clinics, counts, total, volatility, trees):
-        if density.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            race(density)
+    large = clinics, counts, total, centred, volatility, trees
+    chosen = [f for f in small + large if f.__name__ in sys.argv[1:]]
+    require_agreement([race(density) for density in chosen or small + large])

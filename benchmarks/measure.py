@@ -1,5 +1,6 @@
 """The rules that every benchmark shares: the model, the cores, and what counts."""
 
+import sys
 import time
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ CORES = 2
 PRIOR_SD = 2.5
 TALL_ESS = 1000
 SLOW = 5  # seconds
+MAX_DISAGREEMENT = 5  # standard errors; thousands of means and sds are compared
 
 
 @dataclass
@@ -89,6 +91,12 @@ def disagreement(first, second, statistic):
         for run in (first, second)
     ]
     return np.abs(gap / np.hypot(*errors)).max()
+
+
+def require_agreement(gaps):
+    """A time counts only if the answer is right."""
+    if not all(gap <= MAX_DISAGREEMENT for gap in gaps):
+        sys.exit("A posterior disagrees with the peer's.")
 
 
 def duel(variants, ours):

@@ -8,6 +8,9 @@ import numpy as np
 import nutpie
 import pymc as pm
 from measure import CORES, PRIOR_SD, Run, timed
+from numpy.random import default_rng
+from pymc.blocking import DictToArrayBijection
+from scipy.optimize import approx_fprime, minimize
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -47,6 +50,40 @@ def nutpie_variants_for(model, names=None, adaptations=("diag", "low_rank")):
         return Run(seconds, draws, adaptation + ", exact normal" * exact)
 
     return [partial(run, *both) for both in product(adaptations, [False, True])]
+
+
+def near_gaussian(model, n_draws=1000):
+    """Draws for a PyMC model on data too tall for NUTS, by Metropolis's method with
+    independent proposals from the Gaussian at the mode."""
+    start, rng = DictToArrayBijection.map(model.initial_point()), default_rng(0)
+    logp, slope = (
+        DictToArrayBijection.mapf(function, model.initial_point())
+        for function in (model.compile_logp(), model.compile_dlogp())
+    )
+
+    def potential(x):
+        return -logp(start._replace(data=x))
+
+    def gradient(x):
+        return -slope(start._replace(data=x))
+
+    def hessian(x):
+        half = approx_fprime(x, gradient, 1e-6) / 2
+        return half + half.T
+
+    mode = minimize(potential, start.data, (), "trust-exact", gradient, hessian).x
+    z = rng.standard_normal((4 * n_draws, len(mode)))
+    points = mode + z @ np.linalg.cholesky(np.linalg.inv(hessian(mode))).T
+    excess = np.array([potential(x) for x in points]) - np.square(z).sum(axis=1) / 2
+    for k in range(1, len(points)):
+        if excess[k] - excess[k - 1] > rng.exponential():
+            points[k], excess[k] = points[k - 1], excess[k - 1]
+    values = model.compile_fn(
+        model.replace_rvs_by_values(model.free_RVs), inputs=model.value_vars
+    )
+    values = DictToArrayBijection.mapf(values, model.initial_point())
+    draws = np.array([np.hstack(values(start._replace(data=x))) for x in points])
+    return Run(np.inf, draws.T.reshape(len(mode), 4, n_draws), "Metropolis")
 
 
 def time_point_estimate(model, n_threads, *data):

@@ -8,12 +8,20 @@ import sys
 
 import numpy as np
 import tasks
-from measure import TALL_ESS, disagreement, fit, geometric_mean, header, median_run, row
+from measure import (
+    TALL_ESS,
+    disagreement,
+    fit,
+    geometric_mean,
+    header,
+    median_run,
+    require_agreement,
+    row,
+)
 from peers import nutpie_variants, sklearn_variants
 
 ROUNDS = 3
 FITS_PER_ROUND = 3
-MAX_DISAGREEMENT = 5  # standard errors; thousands of means and sds are compared
 
 
 def samplers_for(name):
@@ -101,8 +109,7 @@ def main(names):
         header("task", "shape", "scikit-learn, ms", *ours, "zigzag")
         for name in tall:
             race_sklearn(name)
-    if any(gap > MAX_DISAGREEMENT for _, gap in results):
-        sys.exit("A posterior disagrees with nutpie's.")
+    require_agreement(gap for _, gap in results)
 
 
 if __name__ == "__main__":

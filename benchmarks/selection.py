@@ -11,7 +11,15 @@ import time
 import numpy as np
 import nutpie
 import pymc as pm
-from measure import STATISTICS, Run, disagreement, header, median_run, row
+from measure import (
+    STATISTICS,
+    Run,
+    disagreement,
+    header,
+    median_run,
+    require_agreement,
+    row,
+)
 from scipy.special import expit
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
@@ -20,7 +28,6 @@ import skmcmc
 from skmcmc.priors import Exponential, Horseshoe, Normal, SpikeSlab
 
 N_RELEVANT, SLAB = 5, 2.0
-MAX_DISAGREEMENT = 5
 KINDS = {
     "linear": skmcmc.BayesianLinearRegression,
     "logistic": skmcmc.BayesianLogisticRegression,
@@ -112,11 +119,11 @@ def report(label, run):
     return run
 
 
-def gaps(own, peer):
+def compare(own, peer):
     found = {of: disagreement(own, peer, of) for of in STATISTICS}
     shown = ", ".join(f"{of} {gap:.1f}" for of, gap in found.items())
     print(f"\nThe largest gaps, in standard errors: {shown}.")
-    return max(found.values())
+    require_agreement(found.values())
 
 
 def race(name):
@@ -128,7 +135,7 @@ def race(name):
     compiled = compile_horseshoe(name, X, y)
     for n_draws, accept in (1000, 0.8), (1000, 0.95), (5000, 0.95):
         peer = report(f"nutpie {n_draws}, {accept}", theirs(compiled, n_draws, accept))
-    gaps(own, peer)
+    compare(own, peer)
 
 
 def zigzag(name):
@@ -139,7 +146,7 @@ def agreement(name):
     X, y = simulate(name, 60, 30, 4)
     own = report("Horseshoe", ours(name, X, y, n_draws=20_000))
     peer = report("nutpie", theirs(compile_horseshoe(name, X, y), 10_000, 0.995))
-    sys.exit(int(gaps(own, peer) > MAX_DISAGREEMENT))
+    compare(own, peer)
 
 
 if __name__ == "__main__":

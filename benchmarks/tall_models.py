@@ -1,11 +1,12 @@
 """Race scikit-learn's point estimates on tall data, beyond two classes.
 
-Usage: tall_models.py [poisson] [linear] [softmax_default] [softmax]. Each posterior is
-checked against the Gaussian at its mode, worked out here, where that is a fair check.
+Usage: tall_models.py [poisson] [linear] [flights] [softmax_default] [softmax]. Each
+posterior is checked against one that is worked out apart from this package.
 """
 
 import sys
 
+import interfaces
 import numpy as np
 import tasks
 from measure import (
@@ -13,13 +14,16 @@ from measure import (
     PRIOR_SD,
     TALL_ESS,
     default_scales,
+    disagreement,
     fit,
     from_laplace,
     header,
     median_run,
+    require_agreement,
     row,
 )
-from peers import time_point_estimate
+from peer_models import MODELS, gamma, in_pymc, negative_binomial, ordinal, robust
+from peers import near_gaussian, time_point_estimate
 from scipy.special import softmax as probabilities
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.preprocessing import scale
@@ -87,6 +91,25 @@ def linear():
     report(cells, run, peer, design.T @ design / np.var(y - peer.predict(X)))
 
 
+def flights():
+    """The models that have parameters of their own."""
+    gaps = []
+    for outcome in ordinal, robust, negative_binomial, gamma:
+        name = outcome.__name__.replace("_", " ")
+        X, y = interfaces.arrays(name, *interfaces.large())
+        y = y / y.mean() if outcome in (robust, gamma) else y
+        kind, priors = MODELS[outcome]
+        label, peer = f"{name}, flights", interfaces.nearest_peer(name)
+        run, cells = race(label, X.shape, peer, (X, y), (X, y), 3, kind=kind, **priors)
+        reference = near_gaussian(in_pymc(outcome, X, y))
+        gaps += [max(disagreement(run, reference, of) for of in ("mean", "sd"))]
+        row(
+            *cells,
+            f"means and sds within {gaps[-1]:.1f} s.e. (ESS {reference.ess:,.0f})",
+        )
+    require_agreement(gaps)
+
+
 def softmax(is_default=False):
     X, y = tasks.read("sets/covertype")
     if is_default:  # the units in which the default prior is N(0, PRIOR_SD^2)
@@ -112,8 +135,8 @@ def softmax_default():
 if __name__ == "__main__":
     header(
         *("task", "shape", "scikit-learn, ms", "fit, ms", "least ESS", "ratio"),
-        "against the mode",
+        "agreement",
     )
-    for task in (poisson, linear, softmax_default, softmax):
+    for task in (poisson, linear, flights, softmax_default, softmax):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             task()
