@@ -129,6 +129,22 @@ def centred(d=1000):
     return total(d, 0.1, 0.001)
 
 
+def factors(d=800):
+    """Student's t in uneven units, with three combinations held near zero."""
+    loadings = np.random.default_rng(0).standard_normal((3, d)) * [[3], [1], [0.3]]
+    units = np.geomspace(0.1, 10, d)
+
+    def potential(x):
+        z = x / units
+        return ((loadings @ z) ** 2).sum() / 2 + 3 * np.log1p(z * z / 5).sum()
+
+    def gradient(x):
+        z = x / units
+        return ((loadings @ z) @ loadings + 6 * z / (5 + z * z)) / units
+
+    return d, potential, gradient, potential
+
+
 def volatility(n=1000):
     """Returns whose log variance is an autoregression: x is its mean, the inverse tanh
     of its persistence, the log of its shocks' sd, and then each day's."""
@@ -249,6 +265,6 @@ def race(density):
 if __name__ == "__main__":
     header("density", "nutpie, ESS/s", "nuts", "auto", "largest gap, s.e.")
     small = gaussian, logistic, student, eight_schools, floods
-    large = clinics, counts, total, centred, volatility, trees
+    large = clinics, factors, counts, total, centred, volatility, trees
     chosen = [f for f in small + large if f.__name__ in sys.argv[1:]]
     require_agreement([race(density) for density in chosen or small + large])

@@ -54,14 +54,17 @@ def test_means_and_their_intervals_follow_the_draws(name):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", NONLINEAR)
-@pytest.mark.parametrize("n_columns", [300, 2100])
-def test_means_of_wide_rows_follow_the_draws(name, n_columns):
+@pytest.mark.parametrize(("n_columns", "n_draws"), [(80, 100), (300, 35), (2100, 15)])
+def test_means_of_wide_rows_follow_the_draws(name, n_columns, n_draws):
     X = sparse.random_array((41, n_columns), density=0.01, format="csr", rng=0)
-    model = estimator(name, n_chains=3, n_draws=15, min_ess=None)
+    model = estimator(name, n_chains=3, n_draws=n_draws, min_ess=None)
     model.fit(X.toarray(), simulate(name, 41)[1])
     means = expected(name, model.sample_posterior(), X.toarray()).mean(axis=0)
     for given in X, X.toarray():
         assert_allclose(mean_prediction(model, given), means, 1e-9)
+    full = X.toarray() + 0.01
+    means = expected(name, model.sample_posterior(), full).mean(axis=0)
+    assert_allclose(mean_prediction(model, full), means, 1e-9)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -276,7 +279,7 @@ def test_the_form_of_x_and_the_threads_change_nothing(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("n_rows", [40, 1040])
+@pytest.mark.parametrize("n_rows", [40, 1040, 1320])
 def test_far_rows_give_finite_answers(name, n_rows):
     model, X, y = fitted(name)
     X = np.resize(X, (n_rows, 3)) * np.geomspace(1, 1e100, n_rows)[:, None]

@@ -11,14 +11,18 @@ from .._kernels.base import aligned_zeros
 
 cdef Kernels kernels = KERNELS
 cdef Py_ssize_t CACHED = 2**15  # bytes
-cdef Py_ssize_t WIDE = 100  # columns, from which BLAS is faster on dense rows
+cdef Py_ssize_t WIDE = 40  # nonzero entries in a row, from which BLAS is faster
+
+
+cdef inline Py_ssize_t n_strips(Py_ssize_t n_draws) noexcept:
+    return (n_draws + STRIP - 1) // STRIP
 
 
 def room_for_draws(shape, dtype=np.float64):
     """Zeros with the last axis padded. An odd number of strips keeps rows from
     competing for the same lines of the cache."""
     *outer, n = shape
-    return aligned_zeros((*outer, ((n + STRIP - 1) // STRIP | 1) * STRIP), dtype)
+    return aligned_zeros((*outer, (n_strips(n) | 1) * STRIP), dtype)
 
 
 cdef class Average:
@@ -32,20 +36,20 @@ cdef class Average:
 
     def __init__(self, Link link, weights, Py_ssize_t n_draws):
         self.link, self.weights, self.n_draws = link, weights, n_draws
-        self.counts = room_for_draws((n_draws,), weights.dtype)
+        self.counts = aligned_zeros((n_strips(n_draws) * STRIP,), weights.dtype)
         self.counts[:n_draws] = 1
 
     def __call__(self, rows, centres=None):
         """For an array or a CSR matrix. `centres` are added to its predictors."""
         out = np.zeros((rows.shape[0], self.link.n_means))
-        d, m, _ = self.weights.shape
-        if centres is None and isinstance(rows, np.ndarray) and d >= WIDE:
+        m, is_plain = self.weights.shape[1], isinstance(rows, np.ndarray)
+        if centres is None and is_plain and np.count_nonzero(rows) >= WIDE * len(out):
             self.add_wide(rows, out)
         else:
             starts, columns, values = _entries(rows)
             _add_entries(
                 values.astype(self.weights.dtype), columns, starts, self.weights,
-                self.counts, self.n_draws, self.link,
+                self.counts, self.link,
                 np.zeros((len(out), m)) if centres is None else centres, out,
             )
         if self.link.n_means == 1:
@@ -57,8 +61,9 @@ cdef class Average:
         cdef double[:, :, ::1] eta
         cdef Draws draws = Draws(0, 0, 0, False, NULL, NULL)
         cdef Py_ssize_t first, i
-        for first in range(0, self.n_draws, BLOCK):
-            eta = rows @ self.weights[:, :, first : first + BLOCK].swapaxes(0, 1)
+        weights = self.weights[:, :, :len(counts)].swapaxes(0, 1)
+        for first in range(0, len(counts), BLOCK):
+            eta = rows @ weights[:, :, first : first + BLOCK]
             draws.first, draws.weight = first, &counts[first]
             draws.n, draws.stride = eta.shape[2], eta.shape[1] * eta.shape[2]
             with nogil:
@@ -78,13 +83,13 @@ cdef tuple _entries(rows):
 
 def _add_entries(const floating[::1] values, const Py_ssize_t[::1] columns,
                  const Py_ssize_t[::1] starts, const floating[:, :, ::1] weights,
-                 const floating[::1] counts, Py_ssize_t n_draws, Link link,
+                 const floating[::1] counts, Link link,
                  const double[:, :] centres, double[:, ::1] out):
     cdef Py_ssize_t d = weights.shape[0], m = weights.shape[1], first, i, k
-    cdef Py_ssize_t n = (n_draws + STRIP - 1) // STRIP * STRIP
-    # Wide rows are sparse here, and share too few columns to gain from the cache.
-    cdef Py_ssize_t n_cached = CACHED // (sizeof(floating) * m * STRIP * d)
-    cdef Py_ssize_t size = min(max(n_cached, 1) * STRIP, BLOCK) if d < WIDE else BLOCK
+    cdef Py_ssize_t n = counts.shape[0]
+    # If not even a strip fits in the cache, long runs of memory are best.
+    cdef Py_ssize_t n_cached = CACHED // (sizeof(floating) * m * d * STRIP)
+    cdef Py_ssize_t size = min(n_cached * STRIP, BLOCK) or BLOCK
     cdef floating[:, ::1] eta = aligned_zeros((m, BLOCK), values.base.dtype)
     cdef Draws draws = Draws(0, 0, BLOCK, floating is float, NULL, NULL)
     cdef Entries row = Entries(0, NULL, NULL)
@@ -96,8 +101,9 @@ def _add_entries(const floating[::1] values, const Py_ssize_t[::1] columns,
                 row.n = starts[i + 1] - starts[i]
                 if row.n:
                     row.columns, row.values = &columns[starts[i]], &values[starts[i]]
-                for k in reversed(range(m)):
+                for k in reversed(range(m)):  # to end at the first plane
                     draws.eta = &eta[k, 0]
                     kernels.combine(row, &weights[0, k, first],
-                                    m * weights.shape[2], centres[i, k], draws)
+                                    weights.strides[0] // sizeof(floating),
+                                    centres[i, k], draws)
                 link.add(draws, &out[i, 0])

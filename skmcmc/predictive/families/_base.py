@@ -14,6 +14,7 @@ Draws = Mapping[str, np.ndarray]
 
 # An error counts as if the mean were at least this, so small means keep some digits.
 SMALL_MEAN = 0.01
+TRANSPOSED = 128  # draws at a time, which stay in the cache
 
 
 class Family(ABC):
@@ -38,7 +39,10 @@ class Family(ABC):
         coef = self.draws["coef"].T
         room = make((1 + len(coef), *coef.shape[1:]))
         weights = room[..., : self.n_draws]
-        weights[0], weights[1:] = np.transpose(self.draws.get("intercept", 0)), coef
+        weights[0] = np.transpose(self.draws.get("intercept", 0))
+        for first in range(0, self.n_draws, TRANSPOSED):
+            some = slice(first, first + TRANSPOSED)
+            weights[1:, ..., some] = coef[..., some]
         return room
 
     @cached_property
