@@ -28,6 +28,7 @@ from sklearn.exceptions import NotFittedError
 from skmcmc.metrics import IntervalCoverage
 from skmcmc.predictive import _means, _quantiles
 from skmcmc.predictive._rounded import Rounded
+from skmcmc.predictive.families import Poisson
 from skmcmc.priors import Normal
 
 NONLINEAR = [name for name in MODELS if name not in ("linear", "robust")]
@@ -223,6 +224,17 @@ def test_float32_keeps_within_the_tolerance(name, factor, n_draws):
     assert error.max() < 5e-7
     assert 100 < np.count_nonzero(error > 1e-12) < 590
     assert_allclose(means, truth, rtol=2e-5)
+
+
+def test_float32_is_not_used_where_large_terms_cancel():
+    """More draws do not average out the rounding of a row."""
+    rng = np.random.default_rng(0)
+    z = rng.uniform(-1, 1, 40_000)
+    exact = Poisson({"coef": np.outer(z, [1, -1])}).average
+    values = np.ones((300, 3))
+    values[:, 2] = rng.uniform(-150, 150, 300)
+    values[:, 1] = values[:, 2] + rng.uniform(-2, 2, 300)
+    assert_allclose(Rounded(exact, values)(values), exact(values), 5e-7)
 
 
 @pytest.mark.parametrize("name", NONLINEAR)

@@ -12,6 +12,8 @@ from ._average import Average, room_for_draws
 # A predictor's terms may add up to this times the root of the number of draws. What
 # rounding leaves in their mean then has an sd of about 1e-7, or less.
 LARGEST_TERMS = 2
+# A row's own rounding is the same for every draw. It may move the farthest this much.
+SHARED_ERROR = 7e-7
 LEAST, GREATEST = 1e-20, 1e20  # beyond these, a mean may feel the exponential's clamp
 MOST_SKEW = 2  # a mean under a log link, over its value at the mean draw
 
@@ -37,7 +39,9 @@ class Rounded:
         with np.errstate(all="ignore"):  # a row that overflows is left to `exact`
             centres, moves = rows @ self.means, (rows - self.typical) * self.reach
             terms = np.abs(centres).max(axis=1) + np.abs(moves).sum(axis=1)
-        rough = ~(terms < LARGEST_TERMS * self.exact.n_draws**0.5)
+            shared = np.abs(moves - moves.astype(np.float32)).sum(axis=1)
+        is_small = terms < LARGEST_TERMS * self.exact.n_draws**0.5
+        rough = ~(is_small & (shared < SHARED_ERROR))
         centres[rough], moves[rough] = 0, 0
         means = self.average(moves, centres)
         rough |= ~((means > LEAST) & (means < GREATEST)).reshape(len(rows), -1).all(1)
