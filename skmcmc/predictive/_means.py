@@ -46,10 +46,8 @@ def means(rows: Rows, will_do: Judge = _is_close) -> np.ndarray:
             missed = _expand(rows, out, will_do)
             if len(missed) >= MANY_ROWS:
                 samples = rows.read(missed[:: len(missed) // N_SAMPLES])
-                average, effort = (
-                    Rounded(family.average, samples),
-                    max(effort // 8, rows.width),
-                )
+                average = Rounded(family.average, samples)
+                effort = max(rows.width, family.n_draws // 16)
 
     def task(index: Index, values: Any) -> None:
         out[index] = average(values)
