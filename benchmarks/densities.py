@@ -129,7 +129,7 @@ def centred(d=1000):
     return total(d, 0.1, 0.001)
 
 
-def factors(d=800):
+def factors(d=1000):
     """Student's t in uneven units, with three combinations held near zero."""
     loadings = np.random.default_rng(0).standard_normal((3, d)) * [[3], [1], [0.3]]
     units = np.geomspace(0.1, 10, d)
