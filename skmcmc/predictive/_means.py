@@ -34,20 +34,21 @@ def likeliest(rows: Rows) -> np.ndarray:
 
 def means(rows: Rows, will_do: Judge = _is_close) -> np.ndarray:
     """Each row's expected outcome, or class probabilities."""
-    family, missed = rows.family, None
+    family = rows.family
     out = np.empty((len(rows), *family.mean_shape))
     average: Callable[[Any], np.ndarray]
     if not isinstance(family, Curved):
-        mean = family.moments.means[0]
+        mean, missed = family.moments.means[0], None
         average, effort = (lambda values: values @ mean), rows.width
     else:
+        missed = _expand(rows, out, will_do) if _worth_expanding(rows) else None
+        if missed is not None and not len(missed):
+            return out
         average, effort = family.average, max(rows.width, family.n_draws // 2)
-        if _worth_expanding(rows):
-            missed = _expand(rows, out, will_do)
-            if len(missed) >= MANY_ROWS:
-                samples = rows.read(missed[:: len(missed) // N_SAMPLES])
-                average = Rounded(family.average, samples)
-                effort = max(rows.width, family.n_draws // 16)
+        if missed is not None and len(missed) >= MANY_ROWS:
+            samples = rows.read(missed[:: len(missed) // N_SAMPLES])
+            average = Rounded(family.average, samples)
+            effort = max(rows.width, family.n_draws // 16)
 
     def task(index: Index, values: Any) -> None:
         out[index] = average(values)
