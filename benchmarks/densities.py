@@ -10,8 +10,8 @@ import tasks
 from measure import (
     CORES,
     Run,
-    disagreement,
     header,
+    largest_gap,
     median_run,
     require_agreement,
     row,
@@ -249,9 +249,7 @@ def race(density):
             label = type(result.sampler).__name__
             runs[sampler].append(Run(seconds, result.draws.transpose(2, 0, 1), label))
     theirs, nuts, auto = map(median_run, runs.values())
-    gap = max(
-        disagreement(a, theirs, of) for a in (nuts, auto) for of in ("mean", "sd")
-    )
+    gap = largest_gap([nuts, auto], theirs)
     row(
         f"{density.__name__}, d = {d}",
         f"{theirs.rate:,.0f} ({theirs.label})",

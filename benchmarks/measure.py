@@ -93,6 +93,11 @@ def disagreement(first, second, statistic):
     return np.abs(gap / np.hypot(*errors)).max()
 
 
+def largest_gap(runs, peer):
+    """In any mean or standard deviation, of any of the runs."""
+    return max(disagreement(run, peer, of) for run in runs for of in ("mean", "sd"))
+
+
 def require_agreement(gaps):
     """A time counts only if the answer is right."""
     if not all(gap <= MAX_DISAGREEMENT for gap in gaps):
@@ -111,8 +116,7 @@ def duel(variants, ours):
         own += [ours(3 * turn + k) for k in range(1 if is_slow else 3)]
     peer = median_run(theirs)
     checked = own[:1] if len(peer.draws) > 1000 else own
-    gap = max(disagreement(run, peer, of) for run in checked for of in ("mean", "sd"))
-    return peer, median_run(own), gap
+    return peer, median_run(own), largest_gap(checked, peer)
 
 
 def from_laplace(run, mode, covariance):

@@ -10,10 +10,10 @@ import numpy as np
 import tasks
 from measure import (
     TALL_ESS,
-    disagreement,
     fit,
     geometric_mean,
     header,
+    largest_gap,
     median_run,
     require_agreement,
     row,
@@ -41,12 +41,7 @@ def race_nutpie(name):
                 seed = turn * FITS_PER_ROUND + k
                 ours[sampler].append(fit(X, y, sampler=sampler, random_state=seed))
     peer = median_run(theirs)
-    gap = max(
-        disagreement(run, peer, statistic)
-        for runs in ours.values()
-        for run in runs
-        for statistic in ("mean", "sd")
-    )
+    gap = largest_gap([run for runs in ours.values() for run in runs], peer)
     ratios = {key: median_run(runs).rate / peer.rate for key, runs in ours.items()}
     auto = median_run(ours["auto"])
     row(

@@ -14,10 +14,10 @@ from measure import (
     PRIOR_SD,
     TALL_ESS,
     default_scales,
-    disagreement,
     fit,
     from_laplace,
     header,
+    largest_gap,
     median_run,
     require_agreement,
     row,
@@ -102,7 +102,7 @@ def flights():
         label, peer = f"{name}, flights", interfaces.nearest_peer(name)
         run, cells = race(label, X.shape, peer, (X, y), (X, y), 3, kind=kind, **priors)
         reference = near_gaussian(in_pymc(outcome, X, y))
-        gaps += [max(disagreement(run, reference, of) for of in ("mean", "sd"))]
+        gaps += [largest_gap([run], reference)]
         row(
             *cells,
             f"means and sds within {gaps[-1]:.1f} s.e. (ESS {reference.ess:,.0f})",
