@@ -13,6 +13,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--fits", type=int, default=150, help="in the test for leaks")
+    parser.addoption("--inputs", type=int, default=60, help="extreme ones, a model")
 
 
 @pytest.fixture(scope="session")

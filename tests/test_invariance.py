@@ -1,21 +1,11 @@
-"""What must leave a posterior unchanged, on generated data; and that any finite input
-gives finite results or a clear error."""
-
-import re
-import warnings
+"""What must leave a posterior unchanged, on generated data."""
 
 import numpy as np
 import pytest
 from cases import CASES, CLASSIFIERS, assert_same_law, cases, densities, every_case
 from helpers import SAMPLERS
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
-from models import stacked
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from simulation import mean_prediction
-from sklearn.exceptions import ConvergenceWarning
 
 N_COMPARED = 2  # rows whose densities are compared
 
@@ -131,52 +121,3 @@ def test_the_comparison_sees_a_change(case):
     X, y = case.simulate(40)
     with pytest.raises(AssertionError):
         assert_same_law(plain(case, X, y), posterior(case, X, y, 2.0))
-
-
-def numbers(least=None):
-    """Mostly within the documented limits, so that most fits go ahead."""
-    sizes = [0.0, 1.0, 2.0, 1e-300, 1e-100, 1e-8, 1e8, 1e100]
-    return st.one_of(
-        st.sampled_from(sizes if least == 0 else sizes + [-size for size in sizes]),
-        st.floats(-10 if least is None else least, 10),
-        st.floats(least, allow_nan=False, allow_infinity=False),
-    )
-
-
-@st.composite
-def finite_data(draw, case):
-    n, d = draw(st.integers(1, 8)), draw(st.integers(1, 4))
-    outcomes = numbers(None if "sigma" in case.model.extras else 0)
-    if case.model.n_classes:
-        outcomes = st.integers(0, case.model.n_classes - 1)
-    y = np.array(draw(st.lists(outcomes, min_size=n, max_size=n)))
-    weight = draw(st.none() | arrays(float, n, elements=numbers(0)))
-    return draw(arrays(float, (n, d), elements=numbers())), y, weight
-
-
-# Each names a documented limit, or what the model cannot take.
-CLEAR = (
-    "a value beyond|standard deviation|sample_weight|impossible|y must be from"
-    "|counts in y|No column of X varies"
-)
-
-
-def assert_finite_or_refused(case, X, y, weight):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "sample_weight sums to about 1")
-        try:
-            model = case.fit(X, y, weight, n_draws=20, min_ess=None)
-        except ValueError as error:
-            if re.search(CLEAR, str(error)):
-                return
-            raise
-    assert np.isfinite(stacked(model)).all()
-    assert np.isfinite(model.summary()["mean"]).all()
-    assert np.isfinite(mean_prediction(model, X)).all()
-
-
-@every_case
-@given(data=st.data())
-def test_any_finite_input_gives_finite_results_or_a_clear_error(case, data):
-    assert_finite_or_refused(case, *data.draw(finite_data(case)))

@@ -25,6 +25,7 @@ from .warp import Warp
 # A row's remainder has an sd of about SIZE_SHARE times its bound at TYPICAL_REACH sds.
 TYPICAL_REACH = 2.5
 SIZE_SHARE = 0.4
+MAX_SIZE = 1e100  # so that sums and products of sizes are finite
 SKEWED = 1.0  # a sum of those that needs a pilot run, if nothing else finds a centre
 
 
@@ -159,7 +160,7 @@ def _sizes(
     eta, norm = measure_rows(design, point, whitener, workers)
     size = row_bounds(design, eta, norm, TYPICAL_REACH, workers)
     size *= SIZE_SHARE
-    return eta, norm, size
+    return eta, norm, np.minimum(size, MAX_SIZE, out=size)
 
 
 def _for_guide(

@@ -63,8 +63,8 @@ class Columns:
         self.moments, self.total = moments, total
         self.low, self.high = moments["low"], moments["high"]
         self.mean = moments["mean"].copy()
-        self.sd = np.sqrt(moments["squares"] / total)
         with np.errstate(invalid="ignore", over="ignore"):
+            self.sd = np.sqrt(moments["squares"] / total)
             span = self.high - self.low
         self.spread = np.where(moments["many_valued"], self.sd, span)
 
@@ -95,26 +95,37 @@ def _pool(parts):
     return Columns(moments, total)
 
 
+cdef inline void add(double* total, double term) noexcept nogil:
+    """To a sum in two parts, whose second has what rounding took from the first."""
+    cdef double after = total[0] + term, taken = after - total[0]
+    total[1] += (total[0] - (after - taken)) + (term - taken)
+    total[0] = after
+
+
 def _scan_sparse(Design design, unsigned char[::1] into):
-    """Pool each stored entry in turn, and then each column's zeros together."""
+    """Pool each stored entry in turn, and then each column's zeros together.
+
+    Their weight is a difference of two sums, and may be tiny beside those.
+    """
     cdef Moments* found = <Moments*>&into[0]
     cdef const double* values = <const double*>design.entries
-    cdef double[::1] seen = np.zeros(design.n_columns)
+    cdef double[:, ::1] seen = np.zeros((design.n_columns, 2))
     cdef Py_ssize_t[::1] counts = np.zeros(design.n_columns, np.intp)
-    cdef double total = 0, weight, value
+    cdef double[2] total = [0, 0]
+    cdef double weight, value
     cdef Py_ssize_t i, j, k, row
     with nogil:
         for i in range(design.n_rows):
             row = design.sources[i] if design.sources else i
             weight = design.weights[i] if design.weights else 1
-            total += weight
+            add(total, weight)
             for k in range(design.row_starts[row], design.row_starts[row + 1]):
                 j, value = design.columns[k], values[k]
-                merge(found + j, seen[j], Moments(value, value, value, 0, 0), weight)
-                seen[j] += weight
+                merge(found + j, seen[j, 0], Moments(value, value, value, 0, 0), weight)
+                add(&seen[j, 0], weight)
                 counts[j] += 1
         for j in range(design.n_columns):
             if counts[j] < design.n_rows:
-                merge(found + j, seen[j], Moments(0, 0, 0, 0, False),
-                      max(total - seen[j], 0))
-    return total
+                weight = (total[0] - seen[j, 0]) + (total[1] - seen[j, 1])
+                merge(found + j, seen[j, 0], Moments(0, 0, 0, 0, False), max(weight, 0))
+    return total[0]

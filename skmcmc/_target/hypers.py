@@ -62,7 +62,9 @@ def _centre(target: Target, warp: Warp) -> None:
         step = -mix @ slope
         if slope @ slope < 0.01:
             step[:d] -= slopes[0, :d]
-            warp.reframe(warp.centre + step, warp.scale, plain)
+            here, there = target.evaluate(np.r_[zero, [step]], False)
+            if there < here + 1:  # however short the step, a wall may be nearer
+                warp.reframe(warp.centre + step, warp.scale, plain)
             break
         step *= LONGEST_STEP / max(np.abs(step[d:]).max(), LONGEST_STEP)
         (here,) = target.evaluate(zero, False)

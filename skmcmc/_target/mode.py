@@ -34,9 +34,10 @@ class Collinear(ValueError):
 
     def __str__(self) -> str:
         return (
-            "The columns of X are collinear, and the prior is too wide in their units "
-            "to tell them apart in float64. Drop or rescale the redundant columns, "
-            "or use a prior with autoscale=True."
+            "The columns of X are collinear, at least in the rows that weigh most, and "
+            "the prior is too wide to tell them apart in float64. Drop the redundant "
+            "columns, or use a prior with autoscale=True. If those rows are fitted "
+            "exactly, give the noise a fixed size, as with sigma_prior=0.01."
         )
 
 

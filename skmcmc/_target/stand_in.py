@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpotrf
 
 from .mode import Expansion
 from .penalty import Kind, potentials
@@ -29,7 +30,10 @@ def improve(mode: Expansion) -> Prior | None:
     current = first = sites["precision"] * [start - sites["at"], np.ones(len(sites))]
     for _ in range(MAX_SWEEPS):
         linear, extra = current - first
-        root = np.linalg.cholesky(np.eye(len(mode.point)) + (forms.T * extra) @ forms)
+        hessian = np.eye(len(mode.point)) + (forms.T * extra) @ forms
+        root, failed = dpotrf(hessian, lower=True)
+        if failed:  # a site is so stiff that rounding hides the rest
+            return None
         image = solve_triangular(root, np.c_[forms.T, linear @ forms], lower=True)
         image, shift = image[:, :-1], image[:, -1]
         slope = solve_triangular(root, mode.gradient, lower=True)

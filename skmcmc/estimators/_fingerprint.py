@@ -19,7 +19,7 @@ def _digest(values: np.ndarray) -> np.ndarray:
 def fingerprint(problem: Problem, columns: Columns) -> np.ndarray:
     """A row of values, and a row of how far rounding upstream could move each."""
     design, y = problem.design, problem.y
-    slack = 1e-5 * columns.sd + 1e-12 * np.abs(columns.mean)
+    slack = 1e-5 * columns.sd + 1e-12 * np.maximum(columns.high, -columns.low)
     if isinstance(problem, Streamed):  # whatever depends on the rows' order is unknown
         own = np.array([design.n_rows, 0, y.sum(), 0])
         own_slack = np.array([0, np.inf, 1e-9 * np.abs(y).sum(), np.inf])

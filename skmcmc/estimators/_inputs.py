@@ -15,6 +15,8 @@ from .._target.columns import Columns
 
 MAX_VALUE = 1e140  # and the inverse is the least spread: squares must stay finite
 MAX_TOTAL_WEIGHT = 1e12
+# A row lies within sqrt(total / weight) sds of the mean, so its square fits in float32.
+LEAST_WEIGHT = 1e-24
 MAX_SPARSE_SIDE = 2**31 - 1  # a stored entry's row or column is kept in 32 bits
 STANDARDISED = 1e-5  # how near to 0 and 1 a scaler leaves a mean and an sd
 
@@ -144,19 +146,24 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | 
 
 
 def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | None:
-    """Those of some rows."""
+    """Those of some rows, with 0 for any that are negligible."""
     if sample_weight is None:
         return None
     weight = as_weights(sample_weight, n_rows)
     if weight.max() > MAX_TOTAL_WEIGHT:
         check_total(weight.max(), 1)
+    if weight.min() < LEAST_WEIGHT:
+        weight = np.where(weight < LEAST_WEIGHT, 0, weight)
     return None if (weight == 1).all() else weight
 
 
 def check_total(weight: float, n_rows: int) -> None:
     """Of the rows whose weights are not 0."""
     if not n_rows:
-        raise ValueError("Every sample_weight is zero, so there are no rows to fit.")
+        raise ValueError(
+            f"Every sample_weight is zero, or below {LEAST_WEIGHT:g}, so there are no "
+            "rows to fit. A weight counts repeats of its row."
+        )
     if weight > MAX_TOTAL_WEIGHT:
         raise ValueError(
             f"sample_weight sums to more than the limit of {MAX_TOTAL_WEIGHT:g} rows."

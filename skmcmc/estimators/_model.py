@@ -12,7 +12,7 @@ from .._target.design import Design
 from ..priors._standardise import Response
 from ._inputs import check_values
 
-MAX_LOG_OFFSET = 100
+MAX_OFFSET, MAX_LOG_OFFSET = 1e40, 100
 
 
 @dataclass
@@ -77,4 +77,8 @@ class Model:
 
     def design(self, X: Any, observed: Observed, rows: np.ndarray | None) -> Design:
         own = self.recode(observed) if self.recode else observed
+        if own.offset is not None and np.abs(own.offset).max(initial=0) > MAX_OFFSET:
+            raise ValueError(
+                f"offset_column has a value beyond {MAX_OFFSET:g} in size."
+            )
         return Design(X, own.y, self.likelihood, own.weight, rows, offset=own.offset)

@@ -61,10 +61,11 @@ class Loo:
 
 
 def total_and_error(values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    values, weight = values[weight > 0], weight[weight > 0]
     total = weight @ values
-    squares = weight @ (values - total / weight.sum()) ** 2
-    n = np.maximum(weight, weight > 0).sum()  # of the cases that are left out in turn
-    return float(total), float(np.sqrt(squares * n / max(n - 1, 1)))
+    root = np.hypot.reduce(np.sqrt(weight) * (values - total / weight.sum()), initial=0)
+    n = np.maximum(weight, 1).sum()  # of the cases that are left out in turn
+    return float(total), float(root * np.sqrt(n / max(n - 1, 1)))
 
 
 def leave_one_out(
@@ -90,7 +91,7 @@ def leave_one_out(
     held_out, fitted, k = rows.map(terms, y, weight, shape=(3,)).T
     result = Loo(
         *total_and_error(held_out, weight),
-        p_loo=float(weight @ (fitted - held_out)),
+        p_loo=total_and_error(fitted - held_out, weight)[0],
         pointwise=held_out,
         pareto_k=k,
         good_k=min(1 - 1 / float(np.log10(n_draws)), 0.7),

@@ -13,6 +13,7 @@ from ._multivariate import MultivariateNormal
 from ._units import Units, check_sizes
 
 INTERCEPT_SCALE = 2.5
+LEAST_CONSTANT = 1e-140  # for a column that centring does not remove
 
 
 @dataclass
@@ -61,6 +62,11 @@ def standardise(
     centred = priors.has_level and (priors.center_intercept or (dense and first))
     shift = columns.mean if centred else np.zeros(p)
     size = np.where(columns.spread > 0, columns.sd, np.abs(columns.mean - shift))
+    if (tiny := (size > 0) & (size < LEAST_CONSTANT)).any():
+        raise ValueError(
+            f"Column {roles.names[tiny.argmax()]!r} of X is a constant below "
+            f"{LEAST_CONSTANT:g} in size, but not 0. Rescale it or drop it."
+        )
     table, dropped = _user_factors(columns, priors, response, roles)
     joint = None
     if isinstance(priors.coef, MultivariateNormal):

@@ -21,7 +21,7 @@ from .rows import SparseRows
 MAX_ITERATIONS = 100
 MAX_SOLVER_STEPS = 200
 BACKTRACKING = 0.3 ** np.arange(25)
-LONGEST_STEP = 20  # in any linear predictor
+LONGEST_STEP = 20  # in any linear predictor, beyond three times its present size
 NEAR = 0.02  # the squared distance left, in sds
 NEAR_ZERO = 100  # in sds; a square about a mean further out loses digits if expanded
 
@@ -101,26 +101,28 @@ def _mode(
     extra = prior.hypers["at"][: likelihood.n_extras].copy()
     at, precision = prior.factors["at"], prior.factors["precision"]
 
-    def expand(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def expand(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         workers.count_pass(len(design.y))
         eta = design.times(point.reshape(m, -1)) + design.offset
         loss, slope, curvature = likelihood.expand(eta, design.y, extra)
         value = loss @ design.weight + precision @ (point - at) ** 2 / 2
         gradient = design.pooled(slope * design.weight).ravel()
-        return value, gradient + precision * (point - at), curvature
+        return value, gradient + precision * (point - at), curvature, eta
 
-    value, gradient, curvature = expand(point)
+    value, gradient, curvature, eta = expand(point)
     for _ in range(MAX_ITERATIONS):
         hessian = Hessian(design, curvature, precision)
         everything = np.ones(len(point), bool)
         (step,) = hessian.solve(gradient[:, None], everything, 0.02, MAX_SOLVER_STEPS).T
-        if gradient @ step < NEAR:
-            return point - step, hessian
-        reach = np.abs(design.times(step.reshape(m, -1))).max()
-        for length in BACKTRACKING * LONGEST_STEP / max(reach, LONGEST_STEP):
-            if (trial := expand(point - length * step))[0] < value:
+        # Even a step of a fraction of an sd may go through a wall.
+        is_near = gradient @ step < NEAR
+        moves = design.times(step.reshape(m, -1)) / (LONGEST_STEP + 3 * np.abs(eta))
+        for length in BACKTRACKING / np.abs(moves).max(initial=1):
+            if (trial := expand(point - length * step))[0] < value + NEAR * is_near:
                 break
         else:
             break
-        point, (value, gradient, curvature) = point - length * step, trial
+        point, (value, gradient, curvature, eta) = point - length * step, trial
+        if is_near:
+            break
     return point, hessian
