@@ -9,14 +9,14 @@ import warnings
 
 import numpy as np
 import pytest
-from cases import CASES, every_case
+from cases import CASES, cases, every_case
 from models import stacked
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from simulation import mean_prediction
 from sklearn.exceptions import ConvergenceWarning
 
-from skmcmc.priors import Normal
+from skmcmc.priors import Normal, SpikeSlab
 
 ROUND = [0, 1, 2, 1e-300, 1e-100, 1e-8, 1e8, 1e100]
 EDGES = [5e-324, 2e-309, 1e-160, 1e-139, 1e-24, 1e-16, 0.5, 1e12, 1e15, 2**53, 1e139]
@@ -130,17 +130,22 @@ def test_the_advice_for_an_exact_fit_works():
     assert_allclose(model.predict(X[:2]), y[:2], atol=1e-5)
 
 
-def test_zeros_that_are_all_in_light_rows():
-    X, y = CASES["groups"].simulate(40)
+@cases(["groups", "spike and slab"])
+def test_zeros_that_are_all_in_light_rows(case):
+    """Beside the intercept, such a column has only its prior."""
+    X, y = case.simulate(40)
     X[:, 1], weight = np.arange(40) > 2, np.where(np.arange(40) > 2, 1.1, 1e-18)
-    model = quick_fit(CASES["groups"], X, y, weight)
-    assert 0.5 < model.posterior_["coef"][:, :, 1].std() < 5  # the prior's is 2.5
+    prior = SpikeSlab(slab_scale=2.5) if case.selects else None
+    model = case.fit(sparse.csr_array(X), y, weight, prior=prior)
+    draws = model.posterior_["coef"][:, :, 1]
+    assert draws[draws != 0].std() == pytest.approx(2.5, 0.1)
 
 
 @pytest.mark.filterwarnings("ignore:Pareto k")
 def test_loo_ignores_what_a_row_of_no_weight_holds():
     X, y = CASES["linear"].simulate(30)
-    X[0], weight = 1e100, np.arange(30) > 0
+    X[0], y, weight = 1e139, y * 1e-30, np.arange(30) > 0
+    X[1:] *= 1e-60
     found = quick_fit(CASES["linear"], X, y, weight).loo(X, y, weight)
     expected = quick_fit(CASES["linear"], X[1:], y[1:], None).loo(X[1:], y[1:])
     assert_allclose([found.se, found.p_loo], [expected.se, expected.p_loo])

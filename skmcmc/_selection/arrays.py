@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .._kernels import Likelihood, build
 from .._kernels.base import PANEL_ROWS, aligned_zeros
+from .._target.columns import Columns
 from .._target.design import Design
 
 # A sparse column is centred, as it is read, if it has more than this share of the rows.
@@ -59,7 +60,7 @@ class Arrays:
 
 
 def lay_out(
-    design: Design, mean: np.ndarray, shift: np.ndarray, factor: np.ndarray, first: int
+    design: Design, columns: Columns, shift: np.ndarray, factor: np.ndarray, first: int
 ) -> Arrays:
     """Columns with a `factor` of 0 are left out. `first` is 1 for an intercept, whose
     prior applies at `shift`."""
@@ -68,7 +69,8 @@ def lay_out(
     weight = np.ones(n) if design.weight is None else design.weight
     ones = np.sqrt(weight) if linear else np.ones(n)
     X: Any = design.X
-    centre, factor = mean[live] * first, factor[live]
+    mean, sd = columns.mean[live], columns.sd[live]
+    centre, factor = mean * first, factor[live]
     rows = ends = None
     if sparse.issparse(X):
         X = sparse.csr_array(X)
@@ -81,13 +83,8 @@ def lay_out(
             X.indices.astype(np.int32),
         )
         ends = np.r_[[0] * first, X.indptr].astype(np.int64)
-        values = X.data * factor[column]
-        # Stored and absent entries are summed apart, as raw moments would cancel.
-        own = weight[rows] * (values - (centre * factor)[column]) ** 2
-        absent = weight.sum() - np.bincount(column, weight[rows], len(live))
-        squares = np.bincount(column, own, len(live)).astype(np.float64)
-        squares += absent * (counts < n) * (centre * factor) ** 2
-        values *= ones[rows]
+        values = X.data * factor[column] * ones[rows]
+        squares = weight.sum() * (np.hypot(sd, mean - centre) * factor) ** 2
     else:
         values, squares = _padded(ones, first + len(live)), np.empty(len(live))
         size = max(BLOCK_ENTRIES // n, 8)

@@ -107,9 +107,7 @@ class Selecting:
         sampler, units = self._sampler(plan.sampler), self.units
         self._check_proper()
         design = self.problem.design
-        arrays = lay_out(
-            design, self.columns.mean, units.shift, units.factor, units.first
-        )
+        arrays = lay_out(design, self.columns, units.shift, units.factor, units.first)
         run = sample(arrays, self.setting, units, sampler, self.spike, plan, workers)
         run.diagnostics.update(subsampled=False, n_heavy_rows=design.n_rows)
         return run

@@ -11,6 +11,7 @@ from ._psis import smooth
 from ._rows import Rows
 
 LEAST_DRAWS = 100
+MAX_LOSS = 1e300  # a row of weight 0 may be impossible under the fit
 
 
 @dataclass(repr=False, eq=False)
@@ -81,7 +82,8 @@ def leave_one_out(
     n_tail = int(min(n_draws / 5, 3 * n_draws / np.sqrt(ess)))
 
     def terms(eta: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        losses = np.sort(-family.log_density(eta, y))
+        with np.errstate(over="ignore"):
+            losses = np.sort(-family.log_density(eta, y)).clip(max=MAX_LOSS)
         # A row of weight below 1 is left out whole.
         log_ratios = np.minimum(weight, 1) * (losses - losses[:, -1:])
         k = smooth(log_ratios, n_tail)
