@@ -6,6 +6,7 @@ Each row here has one column, so given sigma and df every coefficient is a 1-d i
 import numpy as np
 import pytest
 from helpers import LIMIT, gap
+from numpy.testing import assert_allclose
 from scipy import sparse, special, stats
 from sklearn.exceptions import ConvergenceWarning
 
@@ -111,3 +112,32 @@ def test_a_search_that_is_cut_short_warns(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="too many modes"):
         model = BayesianRobustRegression(random_state=0).fit(X, y)
     assert not model.diagnostics_.converged
+
+
+@pytest.mark.parametrize("n", [2000, 40_000])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_split_level_takes_its_larger_crowd(n, seed):
+    rng = np.random.default_rng(seed)
+    X = np.c_[np.arange(n) < 100, rng.standard_normal(n)]
+    y = X[:, 1] + rng.standard_t(2, n)
+    y[:55] += 30
+    model = BayesianRobustRegression(prior=Normal(0, PRIOR_SD), random_state=0)
+    assert model.fit(X, y).coef_[0] == pytest.approx(30, abs=1)
+
+
+@pytest.mark.parametrize("n", [2000, 40_000])
+@pytest.mark.parametrize("seed", range(4))
+def test_of_two_planes_the_tighter_and_larger_is_found(n, seed):
+    rng = np.random.default_rng(seed)
+    X, is_first = rng.standard_normal((n, 4)), np.arange(n) < 0.55 * n
+    y = np.where(is_first, 5, -5) * X.sum(axis=1) + rng.standard_normal(n)
+    assert_allclose(BayesianRobustRegression(random_state=0).fit(X, y).coef_, 5, 0.05)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_one_mode_is_not_taken_for_two(seed):
+    """A second would stop the subsampling."""
+    x, y = plain(40_000, 1, seed)
+    y[:4000] += 100
+    model = BayesianRobustRegression(subsample=True, random_state=0).fit(x[:, None], y)
+    assert model.diagnostics_.subsampled

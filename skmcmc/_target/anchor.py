@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._kernels.base import PANEL_ROWS
 from .._workers import Workers
-from . import hypers, passes, sketch, stand_in
-from .approximation import Approximation, at_mode
+from . import hypers, sketch, stand_in
+from .approximation import Approximation, at_mode, measure_rows
 from .basin import Basin
 from .blocks import Blocks
 from .design import Design
@@ -25,13 +24,12 @@ MAX_STAND_INS = 4
 
 @dataclass
 class DenseBasin(Basin):
-    far_rows: bool
+    subset: Design | None
 
     def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
         self.design = _held(self.design, prior)
-        mode = _conditional_mode(
-            self.design, prior, starts, self.far_rows, self.workers
-        )
+        subset = self.subset and _held(self.subset, prior)
+        mode = _conditional_mode(self.design, prior, starts, subset, self.workers)
         self.approximation = found = at_mode(mode, _axes(mode))
         self.prior, self.anchor, self.basis = found.prior, found.anchor, found.basis
 
@@ -59,12 +57,18 @@ class DenseBasin(Basin):
     def locate(self, point: np.ndarray) -> np.ndarray:
         return np.linalg.solve(self.basis.T, point - self.anchor)
 
-    def linearise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        design, n = self.design, self.design.n_rows
-        eta = np.empty((1, n + PANEL_ROWS))
-        self.workers.sweep(passes.predict, design, self.anchor, eta)
-        rows = unpack(gather_panels(design, self.basis, self.workers))
-        return eta[0, :n], rows[:n], self.prior.gaussian()[0] @ self.basis.T
+    def measure(self) -> tuple[np.ndarray, np.ndarray]:
+        whitener = self.approximation.mode.whitener
+        found = measure_rows(self.design, self.anchor, whitener, self.workers)
+        eta, norm = found[:, 0, : self.design.n_rows]
+        return eta, norm**2
+
+    def linear_rows(self) -> np.ndarray:
+        rows = unpack(gather_panels(self.design, self.basis, self.workers))
+        return rows[: self.design.n_rows]
+
+    def linear_prior(self) -> np.ndarray:
+        return self.prior.gaussian()[0] @ self.basis.T
 
     def target(self) -> Target:
         return assemble(self.approximation, self.design, None, False, self.workers)
@@ -78,15 +82,15 @@ def first_basin(
     far_rows: bool,
 ) -> DenseBasin:
     """On tall data, the likelihood's own parameters are first found on a subset."""
-    if design.likelihood.n_extras and sketch.pays(design):
-        held = _held(design, prior)
-        rows = sketch.for_mode(held, starts[0], far_rows, workers).design
+    rough = None
+    rows = sketch.subset(_held(design, prior), starts[0], far_rows, workers)
+    if rows and design.likelihood.n_extras:
         assert rows.weight is not None
         rows = rows.replace(likelihood=rows.likelihood.over(rows.y, rows.weight))
         with suppress(ValueError):  # a subset may leave open what all rows do not
-            rough = DenseBasin(rows, prior, starts, workers, far_rows)
+            rough = DenseBasin(rows, prior, starts, workers, None)
             prior, starts = prior.held_at(rough.prior.hypers["at"]), [rough.anchor]
-    return DenseBasin(design, prior, starts, workers, far_rows)
+    return DenseBasin(design, prior, starts, workers, rows, rough=rough)
 
 
 def _held(design: Design, prior: Prior) -> Design:
@@ -97,11 +101,11 @@ def _conditional_mode(
     design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],
-    far_rows: bool,
+    subset: Design | None,
     workers: Workers,
 ) -> Expansion:
     def find(prior: Prior) -> Expansion:
-        return find_mode(design, prior, starts, far_rows, workers)
+        return find_mode(design, prior, starts, subset, workers)
 
     mode = proper_mode(find, prior)
     for _ in range(MAX_STAND_INS):

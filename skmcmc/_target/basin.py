@@ -25,13 +25,14 @@ class Basin(ABC):
     """The mode that is found from the best of `starts`, with `prior` held there.
 
     A step is a move from the `anchor`, in coordinates where the coefficients are nearly
-    N(0, I).
+    N(0, I). `rough` is a mode of a subset of the rows, if they are many.
     """
 
     design: Any
     prior: Prior
     starts: list[np.ndarray]
     workers: Workers
+    rough: Self | None = field(default=None, kw_only=True)
     anchor: np.ndarray = field(init=False)
     warp: Warp = field(init=False)
 
@@ -91,9 +92,16 @@ class Basin(ABC):
         """The inverse of `point`."""
 
     @abstractmethod
-    def linearise(self) -> tuple[np.ndarray, Any, Any]:
-        """The rows' predictors, and the matrices or operators that take a step to the
-        change in those, and to that in the root of the prior's stand-in."""
+    def measure(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's predictor, and its variance under steps that are N(0, I)."""
+
+    @abstractmethod
+    def linear_rows(self) -> Any:
+        """The matrix or operator that takes a step to the change in the predictors."""
+
+    @abstractmethod
+    def linear_prior(self) -> Any:
+        """That which takes it to the change in the root of the prior's stand-in."""
 
     @abstractmethod
     def target(self) -> Target:

@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from .._workers import Workers
-from . import costs, passes, sketch
+from . import costs, passes
 from .blocks import Blocks
 from .design import Design
 from .prior import Prior
@@ -210,19 +210,12 @@ def find_mode(
     design: Design | Blocks,
     prior: Prior,
     starts: list[np.ndarray],
-    far_rows: bool,
+    subset: Design | None,
     workers: Workers,
 ) -> Expansion:
-    """Newton's method from the best of `starts`, with few passes over tall data.
-
-    `far_rows` says that some column has rare or outlying values, which a subset
-    must take care to include.
-    """
+    """Newton's method from the best of `starts`, mostly on any `subset` of rows."""
     full = Objective(design, prior, workers)
-    subset = design.sketch if isinstance(design, Blocks) else None
-    if not subset and sketch.pays(design):
-        subset = sketch.for_mode(design, starts[0], far_rows, workers)
-    first = Objective(subset.design, prior, workers) if subset else full
+    first = Objective(subset, prior, workers) if subset else full
     start = min(starts, key=first.value) if len(starts) > 1 else starts[0]
     found = _newton(first, first.expand(start))
     if not subset:

@@ -1,5 +1,6 @@
 """The robust model's other modes: the best is anchored at, and the rest switched to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, starmap, takewhile
 from operator import attrgetter
@@ -9,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, softmax
 
 from .basin import Basin
-from .starts import LeastSquares
+from .starts import LeastSquares, Start
 from .switch import Switches
 
 MAX_PASSES = 10_000  # over the rows, which is enough for some hundreds of starts
@@ -50,7 +51,7 @@ def explore[Own: Basin](basin: Own) -> tuple[Own, bool]:
         squares, top = LeastSquares(basin), basin
         starts = takewhile(
             lambda _: workers.rows_read < limit,
-            chain(squares.heeding_outliers(), squares.resistant()),
+            chain(squares.heeding_outliers(), _crowds(basin, squares)),
         )
         rivals: list[Rival] = []
         for other in chain(starmap(basin.refit, starts), left):
@@ -71,6 +72,18 @@ def explore[Own: Basin](basin: Own) -> tuple[Own, bool]:
         chances = [(own + LEAST_CHANCE) / (own + LEAST_CHANCE).sum() for own in chances]
         basin.warp.set_switches(Switches(groups, chances))
     return basin, workers.rows_read < limit
+
+
+def _crowds(basin: Basin, squares: LeastSquares) -> Iterator[Start]:
+    """The resistant starts; or for tall data, the other modes that those find in a
+    subset, which has most of the rows that are rare and enough of any crowd."""
+    if not (rough := basin.rough):
+        yield from squares.resistant()
+        return
+    few, found = LeastSquares(rough), list[Rival]()
+    for other in starmap(rough.refit, few.resistant()):
+        if _add(found, rough, other, few):
+            yield basin.locate(other.anchor), other.prior.hypers["at"]
 
 
 def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -> bool:
@@ -95,7 +108,7 @@ def _add(rivals: list[Rival], own: Basin, other: Basin, squares: LeastSquares) -
     before, after = (squares.times(each, step) for each in (squares.weight, weight))
     sizes = np.sqrt(np.abs([before @ step, after @ step]))
     sd, shrink = np.linalg.norm(warp.mix[d]), np.exp(-rise)
-    if not (sizes.all() and max(*sizes * [1, shrink], abs(rise) / sd) > APART):
+    if not (sizes.all() and max(*sizes * [1, shrink], abs(shift[0]) / sd) > APART):
         return False
     before, after = before / sizes[0], after / sizes[1]
     shear = (before - after) / sizes[1]

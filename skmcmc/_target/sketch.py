@@ -15,16 +15,15 @@ from .thinning import thin, thresholds
 Importance = Callable[[Design, Workers], np.ndarray]
 
 LEAST_FETCHED = 20_000  # rows, which cost less than the pass that finds them
+LEAST_FOR_TAILS = 2500  # if the likelihood has a shape, which the oddest rows decide
 
 
 def usual_size(design: Design | Blocks) -> float:
     """Rows enough that one correction by the full gradient all but finds the mode."""
     size = 4 * np.sqrt(design.n_rows * design.n_parameters)
-    return max(size, LEAST_FETCHED) if isinstance(design, Blocks) else size
-
-
-def pays(design: Design | Blocks) -> bool:
-    return design.n_rows > max(4 * usual_size(design), 5000)
+    if isinstance(design, Blocks):
+        return max(size, LEAST_FETCHED)
+    return max(size, LEAST_FOR_TAILS) if design.likelihood.n_extras else size
 
 
 def sketch(
@@ -73,6 +72,17 @@ def for_mode(
     levels = start[:: design.n_columns] * design.intercept
     importance = partial(_surprise, levels, far_rows)
     return sketch(design, importance, usual_size(design), workers)
+
+
+def subset(
+    design: Design | Blocks, start: np.ndarray, far_rows: bool, workers: Workers
+) -> Design | None:
+    """The rows of `for_mode`, if it is known already or worth a pass."""
+    if isinstance(design, Blocks) and design.sketch:
+        return design.sketch.design
+    if design.n_rows <= max(4 * usual_size(design), 5000):
+        return None
+    return for_mode(design, start, far_rows, workers).design
 
 
 def _surprise(

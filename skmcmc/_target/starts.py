@@ -1,45 +1,54 @@
 """Starts from which the robust model's other modes may be found."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from .basin import Basin
 
-N_PROBES = 16
 IGNORED = 0.1  # an outlier's weight, over that of a row with no error
 # The variance of a row's predictor, over that of its error, below which too many other
 # rows hold it; and the share of that variance which marks one of a few that do.
 LOOSE, HOLDS = 0.08, 0.1
 HOPELESS = 30  # a rise in the potential
-TRUSTED = 0.75  # the share of the rows, those of least leverage, in a resistant start
-N_REWEIGHTINGS = 4
+N_TIGHT = 8  # reweightings that seek a tight crowd of rows
 
 Start = tuple[np.ndarray, np.ndarray]  # a step, and the hyperparameters
 
 
 class LeastSquares:
-    """A basin's rows, to be fitted again with other weights."""
+    """A basin's rows, to be fitted again with other weights. Tall data are seldom
+    fitted again, so they are copied only then."""
 
     def __init__(self, basin: Basin) -> None:
-        design, hypers, self.workers = basin.design, basin.prior.hypers, basin.workers
+        design, hypers, self.basin = basin.design, basin.prior.hypers, basin
         self.hypers, self.limits = hypers["at"], (hypers["lower"], hypers["upper"])
         self.likelihood, self.y, self.d = design.likelihood, design.y, len(basin.anchor)
         self.count = np.ones(len(self.y)) if design.weight is None else design.weight
-        self.eta, self.rows, self.root = basin.linearise()
+        self.eta, self.variance = basin.measure()
         root, location = basin.prior.gaussian()
         self.offset = root @ basin.anchor - location
+        self.root = basin.linear_prior()
 
-        self.potential, self.weight = self.expand(np.zeros(self.d), self.hypers)
+        self.potential, self.weight = self._weigh(self.eta, self.offset, self.hypers)
         *_, full = self.likelihood.expand(0, np.zeros(1), self.hypers.copy())
         self.full = full.item()  # the weight of a row with no error
-        probes = np.random.default_rng(0).standard_normal((self.d, N_PROBES))
-        self.variance = np.square(self.rows @ probes).mean(axis=1)  # of each predictor
+
+    @cached_property
+    def rows(self) -> Any:
+        return self.basin.linear_rows()
 
     def expand(self, step: np.ndarray, hypers: np.ndarray) -> tuple[float, np.ndarray]:
         """The potential after a step, and each row's weight there."""
         eta, prior = self.eta + self.rows @ step, self.offset + self.root @ step
+        return self._weigh(eta, prior, hypers)
+
+    def _weigh(
+        self, eta: np.ndarray, prior: np.ndarray, hypers: np.ndarray
+    ) -> tuple[float, np.ndarray]:
         loss, _, (weight,) = self.likelihood.expand(eta, self.y, hypers.copy())
         return loss @ self.count + prior @ prior / 2, weight
 
@@ -63,7 +72,7 @@ class LeastSquares:
         """For each outlier that few rows oppose, the fit to it in their place."""
         is_loose = self.variance * self.full > LOOSE
         for row in np.flatnonzero(is_loose & (self.weight < IGNORED * self.full)):
-            self.workers.count_pass(0)  # to stop here, if asked
+            self.basin.workers.count_pass(0)  # to stop here, if asked
             moves = self.rows @ (self.rows.T @ (np.arange(len(self.y)) == row))
             shares = self.weight * self.count * moves**2 / moves[row]
             holds = shares > HOLDS
@@ -77,16 +86,27 @@ class LeastSquares:
                 yield step, self.hypers
 
     def resistant(self) -> Iterator[Start]:
-        """A fit that a crowd of outliers, far out or not, sways little; unless it is
-        much like the basin's."""
-        weight = self.full * (self.variance <= self._quantile(self.variance, TRUSTED))
-        for _ in range(N_REWEIGHTINGS):
+        """Fits to other crowds of rows, unless they are much like the basin's. One
+        begins without the rows far out in X, and one with those that it heeds least."""
+        is_near = self.variance <= self._quantile(self.variance, 0.5)
+        unheeded = 1 / (self.weight / self.full + 1e-6)
+        for share in is_near, unheeded / unheeded.max():
+            step, size, weight = self._reweigh(self.full * share, 0.25, N_TIGHT)
+            # If there is no such crowd, a wider scale brings the fit back.
+            back, wide, _ = self._reweigh(weight, 0.5, 3)
+            if back @ back > 2 * self.d + 16 or wide < self.hypers[0] / 3:
+                yield step, np.r_[2 * size, 1.3, self.hypers[2:]].clip(*self.limits)
+
+    def _reweigh(
+        self, weight: np.ndarray, level: float, n_fits: int
+    ) -> tuple[np.ndarray, float, np.ndarray]:
+        """As for Cauchy errors whose scale is that quantile of their sizes."""
+        for _ in range(n_fits):
             step = self._fit(weight)
             errors = np.abs(self.y - self.eta - self.rows @ step)
-            size = max(self._quantile(errors, 0.5), 1e-3 * self.hypers[0])
+            size = max(self._quantile(errors, level), 1e-3 * self.hypers[0])
             weight = 1 / (size**2 + errors**2)
-        if step @ step > 2 * self.d + 16 or size < self.hypers[0] / 3:
-            yield step, np.r_[1.5 * size, 2, self.hypers[2:]].clip(*self.limits)
+        return step, size, weight
 
     def _quantile(self, values: np.ndarray, level: float) -> float:
         """NumPy's weighted one would add a tenth to the time of a small fit."""

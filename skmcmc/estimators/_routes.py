@@ -159,7 +159,7 @@ class Stream(Dense):
         if blocks.n_rows * blocks.n_columns > MAX_HELD:
             prior = prior.first_guess()  # and one firm enough for any sketch
             prior.factors["precision"] = prior.factors["precision"].clip(FIRM)
-            mode = find_mode(rows.design, prior, [start], far_rows, workers)
+            mode = find_mode(rows.design, prior, [start], None, workers)
             rough = replace(at_mode(mode, np.eye(len(start))), sketch=rows)
             rough.eta, rough.norm = measure_rows(
                 rows.design, mode.point, mode.whitener, workers
@@ -265,9 +265,10 @@ class Sparse(Diagonal):
             table = units.factors[np.tile(flat, m)]
             names = [units.names[j] for j in np.flatnonzero(flat)] * m
             prior = Prior(np.eye(len(table)), table, table[:0], np.inf, names)
-            start = [np.zeros(len(table))]
+            start = np.zeros(len(table))
+            rows = sketch.subset(design, start, True, self.workers)
             proper_mode(
-                lambda prior: find_mode(design, prior, start, True, self.workers),
+                lambda prior: find_mode(design, prior, [start], rows, self.workers),
                 prior.first_guess(),
             )
 

@@ -20,6 +20,7 @@ from .rows import SparseRows
 
 MAX_ITERATIONS = 100
 MAX_SOLVER_STEPS = 200
+N_PROBES = 16
 BACKTRACKING = 0.3 ** np.arange(25)
 LONGEST_STEP = 20  # in any linear predictor, beyond three times its present size
 NEAR = 0.02  # the squared distance left, in sds
@@ -58,22 +59,28 @@ class SparseBasin(Basin):
     def locate(self, point: np.ndarray) -> np.ndarray:
         return self.metric.locate(point)
 
-    def linearise(self) -> tuple[np.ndarray, LinearOperator, LinearOperator]:
+    def measure(self) -> tuple[np.ndarray, np.ndarray]:
+        (eta,) = self.design.times(self.anchor[None]) + self.design.offset
+        probes = np.random.default_rng(0).standard_normal((len(self.anchor), N_PROBES))
+        return eta, np.square(self.linear_rows() @ probes).mean(axis=1)
+
+    def linear_rows(self) -> LinearOperator:
         design, metric = self.design, self.metric
-        root = np.sqrt(self.prior.factors["precision"])
-        rows = LinearOperator(
+        return LinearOperator(
             design.matrix.shape,
             lambda step: design.times(metric.times(step.ravel())[None])[0],
             lambda values: metric.pooled(design.pooled(values[None])[0]),
             dtype=float,
         )
-        prior = LinearOperator(
+
+    def linear_prior(self) -> LinearOperator:
+        root, metric = np.sqrt(self.prior.factors["precision"]), self.metric
+        return LinearOperator(
             (len(root), len(root)),
             lambda step: root * metric.times(step),
             lambda values: metric.pooled(root * values),
             dtype=float,
         )
-        return design.times(self.anchor[None])[0] + design.offset, rows, prior
 
     def target(self) -> Target:
         rows, is_rough = self.rows, self.design.likelihood.has_rough_slopes
