@@ -19,5 +19,6 @@ class Likelihood:
 
 class Link:
     n_means: int
+    least_in_float32: float
 
 class Kernels: ...

@@ -128,6 +128,8 @@ cdef class Likelihood:
 cdef class Link:
     """From a row's predictors to its expected outcome, or each class's probability."""
 
+    least_in_float32 = 1e-20  # a smaller mean may feel the exponential's clamp
+
     def __cinit__(self):
         self.n_means = 1
 

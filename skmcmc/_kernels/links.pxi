@@ -1,5 +1,7 @@
-# Inverse links, summed over draws. The exponential is clamped, so a mean below 1e-100,
-# or in float32 below 1e-20, says only that the true one is too.
+# Inverse links, summed over draws. The exponential is clamped, so a mean below 1e-100
+# says only that the true one is too.
+
+from libc.math cimport M_PI
 
 
 cdef inline double inner(
@@ -30,19 +32,32 @@ cdef class LogLink(Link):
 cdef inline void add_probits(
     Draws draws, const floating* eta, double* sums
 ) noexcept nogil:
-    cdef batch[floating] zero = batch[floating](0), low = zero, high = zero
-    cdef batch[floating] u, weight, tail
+    """The tails are summed in units of the largest, so that float32 can hold them;
+    or of that at 22 sds, which is below 1e-100."""
+    cdef batch[floating] zero = batch[floating](0), nearest = batch[floating](22)
+    cdef batch[floating] crossing = zero, n_high = zero, n_all = zero
+    cdef batch[floating] u, size, weight, tail
     cdef Py_ssize_t s
     for s from 0 <= s < draws.n by lanes_of(eta):
+        nearest = vmin(nearest, vabs(load(eta + s)))
+    cdef double least = reduce_min(nearest)
+    nearest = batch[floating](least)
+    for s from 0 <= s < draws.n by lanes_of(eta):
         u, weight = load(eta + s), load(<const floating*>draws.weight + s)
-        tail = weight * mills(vabs(u)) * bell(u)
-        low = low + select(u > zero, tail, weight - tail)
-        high = high + select(u > zero, weight - tail, tail)
-    sums[0] += reduce_add(low)
-    sums[1] += reduce_add(high)
+        size = vabs(u)
+        tail = full_exp((nearest - size) * (nearest + size) * batch[floating](0.5))
+        tail = weight * mills(size) * tail
+        crossing = crossing + select(u > zero, tail, -tail)
+        n_high = n_high + select(u > zero, weight, zero)
+        n_all = n_all + weight
+    cdef double moved = reduce_add(crossing) * exp(-least * least / 2) / sqrt(2 * M_PI)
+    sums[0] += reduce_add(n_all - n_high) + moved
+    sums[1] += reduce_add(n_high) - moved
 
 
 cdef class ProbitLink(Link):
+    least_in_float32 = 1e-60  # beyond it, rounding eta moves the fifth digit
+
     def __init__(self):
         self.n_means = 2
 

@@ -14,7 +14,7 @@ from ._average import Average, room_for_draws
 LARGEST_TERMS = 2
 # A row's own rounding is the same for every draw. It may move the farthest this much.
 SHARED_ERROR = 7e-7
-LEAST, GREATEST = 1e-20, 1e20  # beyond these, a mean may feel the exponential's clamp
+GREATEST = 1e20  # a larger mean may feel the exponential's clamp
 MOST_SKEW = 2  # a mean under a log link, over its value at the mean draw
 
 
@@ -41,12 +41,15 @@ class Rounded:
             terms = np.abs(centres).max(axis=1) + np.abs(moves).sum(axis=1)
             shared = np.abs(moves - moves.astype(np.float32)).sum(axis=1)
         is_small = terms < LARGEST_TERMS * self.exact.n_draws**0.5
-        rough = ~(is_small & (shared < SHARED_ERROR))
-        centres[rough], moves[rough] = 0, 0
-        means = self.average(moves, centres)
-        rough |= ~((means > LEAST) & (means < GREATEST)).reshape(len(rows), -1).all(1)
+        kept = np.flatnonzero(is_small & (shared < SHARED_ERROR))
+        means = self.average(moves[kept], centres[kept])
+        is_held = (means > self.exact.link.least_in_float32) & (means < GREATEST)
         if means.ndim == 1:  # one that few draws make has too few errors to average
-            rough |= np.log(means / MOST_SKEW) > centres[:, 0]
-        if rough.any():
-            means[rough] = self.exact(rows[rough])
-        return means
+            is_held &= np.log(means / MOST_SKEW) <= centres[kept, 0]
+        else:
+            is_held = is_held.all(axis=1)
+        out = np.empty((len(rows), *means.shape[1:]))
+        out[kept] = means
+        if len(left := np.delete(np.arange(len(rows)), kept[is_held])):
+            out[left] = self.exact(rows[left])
+        return out
