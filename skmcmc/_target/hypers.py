@@ -15,7 +15,8 @@ MAX_STEPS = 30
 NUDGE = 1e-4
 LONGEST_STEP = 2
 LEAST_CURVATURE = 0.05
-EXACT = 0.02  # which leaves the centre about a twentieth of an sd off
+# A step that falls this nearly as a Gaussian would ends a twentieth of an sd off.
+AS_PREDICTED = 0.02
 BACKTRACKING = 0.3 ** np.arange(8)
 
 WELL_KNOWN = 0.05  # an sd, on the log scale, below which an axis is left straight
@@ -62,18 +63,11 @@ def _centre(target: Target, warp: Warp) -> None:
         slope, own = slopes[0] @ mix, np.r_[slopes[0, :d], np.zeros(n)]
         step = -mix @ slope
         step *= LONGEST_STEP / max(np.abs(step[d:]).max(), LONGEST_STEP)
-        # The search ends with a step that is short, or as good as a Gaussian predicts.
-        # However short it is, a wall may be nearer.
         here, there = target.evaluate(np.r_[zero, [step - own]], False)
         gain, is_short = (slope @ slope + own @ own) / 2, slope @ slope < 0.01
-        if (
-            there < here + 1
-            if is_short
-            else abs(here - there - gain) < EXACT * gain**0.5
-        ):
-            warp.reframe(warp.centre + step - own, warp.scale, plain)
-            break
-        if is_short:
+        if is_short or abs(here - there - gain) < AS_PREDICTED * gain**0.5:
+            if there < here + 1:  # however short the step, a wall may be nearer
+                warp.reframe(warp.centre + step - own, warp.scale, plain)
             break
         for length in BACKTRACKING:
             if target.evaluate(length * step[None], False)[0] < here:

@@ -110,6 +110,9 @@ class LeastSquares:
 
     def _quantile(self, values: np.ndarray, level: float) -> float:
         """NumPy's weighted one would add a tenth to the time of a small fit."""
+        if self.basin.design.weight is None:
+            rank = int(np.ceil(level * len(values))) - 1
+            return np.partition(values, rank)[rank]
         order = values.argsort()
         counts = self.count[order].cumsum()
         return values[order[counts.searchsorted(level * counts[-1])]]
