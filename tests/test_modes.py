@@ -1,6 +1,7 @@
 """The robust model gives each of its modes the right mass.
 
-In `check` each row has one column, so given sigma and df every coefficient is a 1-d integral.
+In `check` each row has one column, so given sigma and df every coefficient is a 1-d
+integral.
 """
 
 import numpy as np
