@@ -45,7 +45,8 @@ class Basin(ABC):
             smooth, search = self._smooth()
             if not (found := hypers.search(smooth, search)):
                 break
-            starts, prior = [self._resume(found[0])], self.prior.held_at(found[1])
+            starts = [self._resume(found[0]), self.anchor]  # one may be behind a wall
+            prior = self.prior.held_at(found[1])
         self._make_warp()
         if len(prior.hypers):
             hypers.shape(self.warp, smooth, search)

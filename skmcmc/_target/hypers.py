@@ -15,8 +15,7 @@ MAX_STEPS = 30
 NUDGE = 1e-4
 LONGEST_STEP = 2
 LEAST_CURVATURE = 0.05
-# A step that falls this nearly as a Gaussian would ends a twentieth of an sd off.
-AS_PREDICTED = 0.02
+QUADRATIC = 0.02  # on tall data, steps and sds below this need no second step
 BACKTRACKING = 0.3 ** np.arange(8)
 
 WELL_KNOWN = 0.05  # an sd, on the log scale, below which an axis is left straight
@@ -62,13 +61,11 @@ def _centre(target: Target, warp: Warp) -> None:
         mix = np.concatenate([-cross.T @ root, root])
         slope, own = slopes[0] @ mix, np.r_[slopes[0, :d], np.zeros(n)]
         step = -mix @ slope
-        step *= LONGEST_STEP / max(np.abs(step[d:]).max(), LONGEST_STEP)
-        here, there = target.evaluate(np.r_[zero, [step - own]], False)
-        gain, is_short = (slope @ slope + own @ own) / 2, slope @ slope < 0.01
-        if is_short or abs(here - there - gain) < AS_PREDICTED * gain**0.5:
-            if there < here + 1:  # however short the step, a wall may be nearer
-                warp.reframe(warp.centre + step - own, warp.scale, plain)
+        if slope @ slope < 0.01 or np.abs([*step[d:], *root.flat]).max() < QUADRATIC:
+            warp.reframe(warp.centre + step - own, warp.scale, plain)
             break
+        step *= LONGEST_STEP / max(np.abs(step[d:]).max(), LONGEST_STEP)
+        (here,) = target.evaluate(zero, False)
         for length in BACKTRACKING:
             if target.evaluate(length * step[None], False)[0] < here:
                 break

@@ -38,7 +38,8 @@ cdef class Squash:
         self.n_bounds = len(forms)
         margin = np.minimum(0.5, (upper - lower) / 3)
         value = np.clip(0, lower + margin, upper - margin)
-        below, above = -np.expm1(lower - value), -np.expm1(value - upper)
+        gaps = np.maximum([value - lower, upper - value], margin)  # despite rounding
+        below, above = -np.expm1(-gaps)
         span = -np.expm1(lower - upper)
         self.limits = np.column_stack([
             value + np.log(below / above), span / (below * above), np.log(span), lower,

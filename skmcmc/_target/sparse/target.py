@@ -32,7 +32,7 @@ class SparseBasin(Basin):
     rows: SparseRows
 
     def _expand(self, prior: Prior, starts: list[np.ndarray]) -> None:
-        self.anchor, hessian = _mode(self.design, prior, starts[0], self.workers)
+        self.anchor, hessian = _mode(self.design, prior, starts, self.workers)
         self.metric = Metric(hessian, self.anchor, prior, self.border)
         self.prior = prior
 
@@ -101,7 +101,7 @@ def _target(rows: SparseRows, guide: SparseRows, prior: Prior, warp: Warp) -> Ta
 
 
 def _mode(
-    design: SparseDesign, prior: Prior, point: np.ndarray, workers: Workers
+    design: SparseDesign, prior: Prior, starts: list[np.ndarray], workers: Workers
 ) -> tuple[np.ndarray, Hessian]:
     """Newton's method under the prior's stand-in, by conjugate gradients."""
     likelihood, m = design.likelihood, design.likelihood.n_predictors
@@ -116,7 +116,8 @@ def _mode(
         gradient = design.pooled(slope * design.weight).ravel()
         return value, gradient + precision * (point - at), curvature, eta
 
-    value, gradient, curvature, eta = expand(point)
+    tried = [(point, expand(point)) for point in starts]
+    point, (value, gradient, curvature, eta) = min(tried, key=lambda own: own[1][0])
     for _ in range(MAX_ITERATIONS):
         hessian = Hessian(design, curvature, precision)
         everything = np.ones(len(point), bool)
