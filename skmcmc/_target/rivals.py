@@ -75,13 +75,13 @@ def explore[Own: Basin](basin: Own) -> tuple[Own, bool]:
 
 
 def _crowds(basin: Basin, squares: LeastSquares) -> Iterator[Start]:
-    """The resistant starts; or for tall data, the other modes that those find in a
+    """The starts for crowds; or for tall data, the other modes that those find in a
     subset, which has most of the rows that are rare and enough of any crowd."""
     if not (rough := basin.rough):
-        yield from squares.resistant()
+        yield from squares.crowds()
         return
     few, found = LeastSquares(rough), list[Rival]()
-    for other in starmap(rough.refit, few.resistant()):
+    for other in starmap(rough.refit, few.crowds()):
         if _add(found, rough, other, few):
             yield basin.locate(other.anchor), other.prior.hypers["at"]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ IGNORED = 0.1  # an outlier's weight, over that of a row with no error
 # rows hold it; and the share of that variance which marks one of a few that do.
 LOOSE, HOLDS = 0.08, 0.1
 HOPELESS = 30  # a rise in the potential
+NEARLY_NORMAL = 30  # degrees of freedom
 N_TIGHT = 8  # reweightings that seek a tight crowd of rows
 
 Start = tuple[np.ndarray, np.ndarray]  # a step, and the hyperparameters
@@ -85,7 +87,29 @@ class LeastSquares:
             if potential < self.potential + HOPELESS and after[row] > self.full / 3:
                 yield step, self.hypers
 
-    def resistant(self) -> Iterator[Start]:
+    def crowds(self) -> Iterator[Start]:
+        """Starts that change how many rows are seen at once."""
+        return chain(self._resistant(), self._lenient(), self._pooled())
+
+    def _lenient(self) -> Iterator[Start]:
+        """Scales so wide that no row is an outlier. As they shrink again, each level
+        goes from its mean to its larger crowd."""
+        if self.weight.min() < IGNORED * self.full:
+            hypers = np.full(len(self.hypers), np.abs(self.y - self.eta).max())
+            hypers[1] = NEARLY_NORMAL
+            yield np.zeros(self.d), hypers.clip(*self.limits)
+
+    def _pooled(self) -> Iterator[Start]:
+        """For each learned scale that a few large effects make, that of the others.
+        The rows of those few may then be outliers."""
+        learned = self.basin.prior.factors["learned"]
+        for k in np.unique(learned[learned > 0]):
+            if (typical := 1.5 * np.median(np.abs(self.offset[learned == k]))) < 0.5:
+                hypers = self.hypers.copy()
+                hypers[k - 1] *= max(typical, 1e-3)
+                yield np.zeros(self.d), hypers.clip(*self.limits)
+
+    def _resistant(self) -> Iterator[Start]:
         """Fits to other crowds of rows, unless they are much like the basin's. One
         begins without the rows far out in X, and one with those that it heeds least."""
         is_near = self.variance <= self._quantile(self.variance, 0.5)
