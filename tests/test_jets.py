@@ -19,11 +19,11 @@ NAMES = ["ordinal", "robust", "negative binomial", "gamma"]
 NO_ROWS = np.empty(0, np.int64)
 
 
-def one_row(name, rng, size):
+def one_row(name, rng, size, df=None):
     """Light rows of one, at any distance from its fit. A unit step moves its predictor
     and each extra parameter by up to about `size`."""
     model, eta = MODELS[name], rng.normal(0, 2)
-    extras = model.draw_extras(rng)
+    extras = model.draw_extras(rng) | ({"df": df} if df else {})
     y = model.law(rng.normal([eta], 2), **extras).rvs(random_state=rng)
     y = np.atleast_1d(y).astype(float)
     centre, weight = np.hstack(list(extras.values())), rng.uniform(0.5, 2, 1)
@@ -32,9 +32,11 @@ def one_row(name, rng, size):
         np.ones((1, 1)), np.log(y) if name == "gamma" else y, likelihood, weight
     )
     sizes = size * rng.random(1 + len(centre)) ** 3
+    powers = np.resize(likelihood.jet_powers, len(centre))
+    sizes[1:][powers == -1] /= max(3.1 * size, 1)  # a reciprocal stays positive
     rule = JetRule(
         np.array([eta]), np.zeros(1), sizes[None, :1], 3, 0, np.inf,
-        centre=centre, spread=sizes[1:], in_logs=name != "ordinal",
+        centre=centre, spread=sizes[1:], powers=powers,
     )  # fmt: skip
     norm = sizes[None, :1]
     bounds = rule.bounds(design, np.array([[eta]]), norm, Workers())
@@ -42,13 +44,16 @@ def one_row(name, rng, size):
 
 
 @pytest.mark.parametrize("size", [0.003, 0.1, 1])
-@pytest.mark.parametrize("name", NAMES)
-def test_remainders_keep_within_their_bounds(name, size):
+@pytest.mark.parametrize(
+    ("name", "df"),
+    [*((name, None) for name in NAMES), *(("robust", df) for df in (1, 60, 3000))],
+)
+def test_remainders_keep_within_their_bounds(name, df, size):
     """Small steps would show an error in any derivative, and large ones in the growth.
     Some must come near the bound, or the test would prove little."""
     rng, shares = np.random.default_rng(0), []
     for _ in range(300):
-        rows, d = one_row(name, rng, size)
+        rows, d = one_row(name, rng, size, df)
         for step in rng.standard_normal((8, d)):
             distance = 3 * rng.random() ** 0.3
             ends = np.outer([0, distance], step / np.linalg.norm(step))
@@ -163,6 +168,26 @@ def test_tall_data_is_subsampled_by_default(name):
     assert model.diagnostics_.rows_touched < 4000 * len(X) / 10
     other = fit(name, (sparse.csr_array(X), y, weight), n_jobs=2)
     assert_array_equal(stacked(other), stacked(model))
+
+
+@pytest.mark.parametrize("df", [30, 1e9])
+def test_light_tails_are_subsampled_exactly(df):
+    """df is then poorly known. Its far quantiles are compared too."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20_000, 2))
+    y = X.sum(axis=1) + rng.standard_t(df, len(X))
+    some, full = (
+        MODELS["robust"].estimator(subsample=how, n_draws=4000).fit(X, y)
+        for how in ("auto", False)
+    )
+    assert some.diagnostics_.rows_touched < full.diagnostics_.rows_touched / 10
+    assert gap_between(free(full), free(some)) < LIMIT
+    low, high = np.quantile(full.posterior_["df"], [0.01, 0.99])
+    tails = (
+        np.dstack([own < low, own > high]).astype(float)
+        for own in (full.posterior_["df"], some.posterior_["df"])
+    )
+    assert gap_between(*tails) < LIMIT
 
 
 def test_a_broken_bound_is_an_error(monkeypatch):

@@ -53,6 +53,8 @@ cdef class Likelihood:
     An output array may be the input `eta`.
     """
 
+    jet_powers = (0,)  # for the extra parameters in turn: see _target/jets/rows.pxd
+
     def __cinit__(self, *arguments):
         self.n_predictors, self.max_curvature = 1, INFINITY
         self.arguments = arguments
@@ -93,8 +95,8 @@ cdef class Likelihood:
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:
-        """Fill a zeroed Jet, if it `has_jets`. The derivatives are in the logarithms of
-        the extra parameters, unless those are cutpoints."""
+        """Fill a zeroed Jet, if it `has_jets`. The derivatives are in the moves of the
+        extra parameters."""
 
     cdef double jet_bound(self, double eta, double y, const double* extra,
                           Region region) noexcept nogil:

@@ -9,6 +9,7 @@ cdef class Ordinal(LogOfFactor):
     """The extra parameters are the cutpoints; `counts` has each class's weight."""
 
     cdef const double[::1] counts
+    jet_powers = (1,)
 
     def __init__(self, counts):
         if len(counts) > MAX_CLASSES:

@@ -1,6 +1,6 @@
 # What every vector likelihood starts from.
 
-from libc.math cimport INFINITY, exp, expm1, fabs, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, expm1, fabs, fmin, log, log1p, sqrt
 
 import numpy as np
 

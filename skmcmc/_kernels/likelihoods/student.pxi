@@ -9,6 +9,7 @@ cdef class Student(LogOfFactor):
     """
 
     cdef double count
+    jet_powers = 0, -1  # with light tails, f is nearly linear in 1 / df
 
     def __init__(self, double count):
         self.count, self.n_extras, self.has_jets = count, 2, True
@@ -68,18 +69,52 @@ cdef class Student(LogOfFactor):
         out.curvature[1][:2] = [-2 * power * pull * rest, 4 * bend]
         out.curvature[2][:] = [
             (df / 2 - power * rest) * pull, 2 * bend - df * share,
-            own - df * share + bend,
+            2 * own - (df + power) * share + bend,
         ]
 
     cdef double jet_bound(self, double eta, double y, const double* extra,
                           Region region) noexcept nogil:
-        """The constants are the largest derivatives of log(1 + (error / s)^2), in
-        error / s and in log s, where s = sigma sqrt(df). Their rates are a and r."""
-        cdef double b = region.spread[1], r = region.spread[0] + b / 2
-        cdef double least = extra[0] * sqrt(extra[1]) * exp(-r * region.radius)
-        cdef double a = region.norm / least
-        cdef double most = fabs(eta - y) / least + a * region.radius
-        return (extra[1] + 1) / 2 * exp(b * region.radius) * third_of_product(
-            b, log1p(most * most), 2 * r + a, r * r + (2.6 * r + 2 * a) * a,
-            0.77 * r * r * r + (5.3 * r * r + (12 * r + 2.92 * a) * a) * a,
+        cdef double sigma = extra[0] * exp(-region.spread[0] * region.radius)
+        cdef double a = region.norm / sigma
+        cdef double x = fabs(eta - y) / sigma + a * region.radius
+        return fmin(
+            heavy_tailed_bound(x, a, extra[1], region),
+            light_tailed_bound(x, a, extra[1], region),
         )
+
+
+# In these, error / sigma is at most x, and the predictor moves it at a rate of up to a.
+
+cdef inline double heavy_tailed_bound(
+    double x, double a, double df, Region region
+) noexcept nogil:
+    """The constants are the largest derivatives of g = log(1 + (error / s)^2), in
+    error / s and in log s, where s = sigma sqrt(df). The derivatives of df, over df,
+    are at most b, 2 b^2 and 6 b^3; those of log s are at most r, b^2 / 2 and b^3."""
+    cdef double reach = region.spread[1] * region.radius
+    if reach >= 1:
+        return INFINITY
+    cdef double b = region.spread[1] / (1 - reach), r = region.spread[0] + b / 2
+    cdef double g = log1p(x * x * (1 + reach) / df)
+    a *= sqrt((1 + reach) / df)
+    cdef double second = r * r + (2.6 * r + 2 * a) * a + b * b
+    cdef double third = 0.77 * r * r * r + (5.3 * r * r + (12 * r + 2.92 * a) * a) * a
+    third += b * b * (1.5 * (r + 1.3 * a) + 2 * b)
+    return (df / (1 - reach) + 1) / 2 * (
+        ((6 * b * g + 6 * (2 * r + a)) * b + 3 * second) * b + third
+    )
+
+
+cdef inline double light_tailed_bound(
+    double x, double a, double df, Region region
+) noexcept nogil:
+    """f = (1 + t) g, where t = 1 / df moves at a rate of up to v, and g is the mean of
+    x^2 / (2 + 2 u t x^2) over u from 0 to 1. Less x^2 / 2, g and its derivatives in t
+    change no faster than their first terms: t x^4 / 4, x^4 / 4, x^6 / 3 and 3 x^8 / 4.
+    """
+    cdef double s = region.spread[0], v = region.spread[1] / df, q = x * x
+    cdef double t = 1 / df + v * region.radius, r = a / x + s, w = v * q
+    cdef double second = q * (r * r * (2 + 4 * t * q) + (2 * r + w / 3) * w)
+    cdef double third = third_of_product(2 * s, q / 2, x * a, a * a, 0)
+    third += q * (16 * t * q * r * r * r + (12 * r * r + (6 * r + 0.75 * w) * w) * w)
+    return (1 + t) * third + 3 * v * second

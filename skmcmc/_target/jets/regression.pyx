@@ -1,11 +1,9 @@
 """A regression whose light rows have jets."""
 
-from libc.math cimport log
-
 from ..._kernels.short cimport dot
 from ..regression cimport Regression
 from ..rows cimport Rows
-from .rows cimport JetRows
+from .rows cimport JetRows, move_slope, to_move
 
 
 cdef class JetRegression(Regression):
@@ -38,7 +36,9 @@ cdef class JetRegression(Regression):
                 slope = self.jets.slope[j] + self.bend(j, work)
                 spread = self.jets.spread[j - d] if j >= d else 0
                 if spread:
-                    slope /= spread * (x[at + j] if self.jets.in_logs else 1)
+                    slope *= move_slope(
+                        x[at + j], self.jets.centre[j - d], self.jets.powers[j - d]
+                    ) / spread
                 out[at + j] -= slope
 
     cdef inline double bend(self, Py_ssize_t j, const double* u) noexcept nogil:
@@ -47,10 +47,9 @@ cdef class JetRegression(Regression):
     cdef void displacement(self, const double* x, double* work,
                            double* out) noexcept nogil:
         cdef Py_ssize_t d = self.origin.shape[0], j
-        cdef double centre, spread, move
+        cdef double spread, move
         Regression.displacement(self, x, work, out)
         for j in range(d, self.light.size):
-            centre = self.jets.centre[j - d]
             spread = self.jets.spread[j - d]
-            move = log(x[j] / centre) if self.jets.in_logs else x[j] - centre
+            move = to_move(x[j], self.jets.centre[j - d], self.jets.powers[j - d])
             out[j] = move / spread if spread else 0

@@ -5,6 +5,8 @@ from ..design import Design
 from ..held import HeldRows
 from .rule import JetRule
 
+def moves(values: ndarray, powers: ndarray) -> ndarray: ...
+
 class JetRows(HeldRows):
     def __init__(
         self,

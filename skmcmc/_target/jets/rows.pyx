@@ -1,6 +1,6 @@
 """Light rows whose remainders are measured from their jets."""
 
-from libc.math cimport exp, fabs, sqrt
+from libc.math cimport fabs, sqrt
 from libc.string cimport memset
 
 from ..._kernels.base cimport PANEL, Batch, Jet
@@ -12,11 +12,21 @@ import numpy as np
 from . import passes
 
 
+def moves(const double[:, :] values, const Py_ssize_t[::1] powers):
+    """Of each row of extra parameters, from the first."""
+    cdef double[:, ::1] out = np.empty(np.shape(values))
+    cdef Py_ssize_t i, k
+    for i in range(values.shape[0]):
+        for k in range(values.shape[1]):
+            out[i, k] = to_move(values[i, k], values[0, k], powers[k])
+    return np.asarray(out)
+
+
 cdef class JetRows(HeldRows):
     """Their jets sum to slope @ u + u @ hessian @ u / 2, at a displacement u."""
 
     def __init__(self, Design design, rule, bounds, norm, heavy, workers):
-        self.centre, self.spread, self.in_logs = rule.centre, rule.spread, rule.in_logs
+        self.centre, self.spread, self.powers = rule.centre, rule.spread, rule.powers
         sums = sum(workers.sweep(passes.add_up, design, rule, bounds))
         scale = np.append(np.ones(design.n_columns), rule.spread)
         self.slope = sums[0] * scale
@@ -49,9 +59,7 @@ cdef class JetStream(HeldStream):
             for k in range(self.moved.shape[1]):
                 move = self.own.spread[k] * (second if end else first)[d + k]
                 centre, self.moved[end, k] = self.own.centre[k], move
-                self.values[end, k] = (
-                    centre * exp(move) if self.own.in_logs else centre + move
-                )
+                self.values[end, k] = from_move(move, centre, self.own.powers[k])
         HeldStream.aim(self, first, second)
 
     cdef void expand(self) noexcept nogil:

@@ -10,41 +10,43 @@ from ..approximation import Approximation
 from ..design import Design
 from ..rule import Rule
 from . import passes
+from .rows import moves
 
 N_POINTS = 256
 MARGIN = 3  # beyond the furthest of those
-# A log scale with a larger sd makes a funnel. Jets would be so far out in its tails
-# that the chains might never go there, so every row is heavy.
-WIDEST = 0.15
+# For each power. A scale with a larger sd makes a funnel. Jets would be so far out in
+# its tails that the chains might never go there, so every row is heavy.
+WIDEST = {1: np.inf, 0: 0.15, -1: 0.3}
 
 
 @dataclass(kw_only=True)
 class JetRule(Rule):
-    """A displacement is x - origin, and then each extra parameter's distance from
-    `centre` over its `spread`: on the log scale, unless they are cutpoints."""
+    """A displacement is x - origin, and then each extra parameter's move from
+    `centre` over its `spread`. rows.pxd says how its power measures that."""
 
     centre: np.ndarray
     spread: np.ndarray
-    in_logs: bool
+    powers: np.ndarray
 
     @classmethod
     def around(cls, approximation: Approximation, plain: Rule) -> Self:
         """For the region that the warp takes N(0, I) to."""
         warp, d = approximation.warp, len(plain.origin)
         assert warp
-        end = d + approximation.design.likelihood.n_extras
+        likelihood = approximation.design.likelihood
+        powers = np.resize(likelihood.jet_powers, likelihood.n_extras)
         x = np.random.default_rng(0).standard_normal((N_POINTS, len(warp.centre)))
         x[0] = 0
-        points, in_logs = warp.points(x), approximation.prior.hypers["power"][0] != 0
-        centre, extras = points[0, d:end], points[:, d:end]
-        moves = np.log(extras / centre) if in_logs else extras - centre
-        spread = np.sqrt(np.square(moves).mean(axis=0))
-        scaled = np.hstack([points[:, :d] - plain.origin, moves / (spread + 1e-300)])
+        points = warp.points(x)
+        extras = points[:, d : d + len(powers)]
+        moved = moves(extras, powers)
+        spread = np.sqrt(np.square(moved).mean(axis=0))
+        scaled = np.hstack([points[:, :d] - plain.origin, moved / (spread + 1e-300)])
         radius = max(plain.radius, np.linalg.norm(scaled, axis=1).max() + MARGIN)
         plain = replace(plain, radius=radius)
-        if in_logs and spread.max() > WIDEST:
+        if any(s > WIDEST[power] for s, power in zip(spread, powers, strict=True)):
             plain.threshold = -np.inf
-        return cls(**vars(plain), centre=centre.copy(), spread=spread, in_logs=in_logs)
+        return cls(**vars(plain), centre=extras[0].copy(), spread=spread, powers=powers)
 
     def bounds(
         self, design: Design, eta: np.ndarray, norm: np.ndarray, workers: Workers
