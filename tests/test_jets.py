@@ -19,11 +19,11 @@ NAMES = ["ordinal", "robust", "negative binomial", "gamma"]
 NO_ROWS = np.empty(0, np.int64)
 
 
-def one_row(name, rng, size, df=None):
+def one_row(name, rng, size, /, **fixed):
     """Light rows of one, at any distance from its fit. A unit step moves its predictor
     and each extra parameter by up to about `size`."""
     model, eta = MODELS[name], rng.normal(0, 2)
-    extras = model.draw_extras(rng) | ({"df": df} if df else {})
+    extras = model.draw_extras(rng) | fixed
     y = model.law(rng.normal([eta], 2), **extras).rvs(random_state=rng)
     y = np.atleast_1d(y).astype(float)
     centre, weight = np.hstack(list(extras.values())), rng.uniform(0.5, 2, 1)
@@ -32,7 +32,7 @@ def one_row(name, rng, size, df=None):
         np.ones((1, 1)), np.log(y) if name == "gamma" else y, likelihood, weight
     )
     sizes = size * rng.random(1 + len(centre)) ** 3
-    powers = np.resize(likelihood.jet_powers, len(centre))
+    powers = np.array([power for power, _ in likelihood.jet_scales(centre)])
     sizes[1:][powers == -1] /= max(3.1 * size, 1)  # a reciprocal stays positive
     rule = JetRule(
         np.array([eta]), np.zeros(1), sizes[None, :1], 3, 0, np.inf,
@@ -45,15 +45,20 @@ def one_row(name, rng, size, df=None):
 
 @pytest.mark.parametrize("size", [0.003, 0.1, 1])
 @pytest.mark.parametrize(
-    ("name", "df"),
-    [*((name, None) for name in NAMES), *(("robust", df) for df in (1, 60, 3000))],
+    ("name", "fixed"),
+    [
+        *((name, {}) for name in NAMES),
+        *(("robust", {"df": df}) for df in (1.0, 60.0, 3e3)),
+        *(("negative binomial", {"size": size}) for size in (30.0, 1e4)),
+    ],
+    ids=str,
 )
-def test_remainders_keep_within_their_bounds(name, df, size):
+def test_remainders_keep_within_their_bounds(name, fixed, size):
     """Small steps would show an error in any derivative, and large ones in the growth.
     Some must come near the bound, or the test would prove little."""
     rng, shares = np.random.default_rng(0), []
     for _ in range(300):
-        rows, d = one_row(name, rng, size, df)
+        rows, d = one_row(name, rng, size, **fixed)
         for step in rng.standard_normal((8, d)):
             distance = 3 * rng.random() ** 0.3
             ends = np.outer([0, distance], step / np.linalg.norm(step))
@@ -106,6 +111,7 @@ def test_jets_and_remainders_sum_to_the_whole(monkeypatch, name):
         *((name, {"sampler": way}) for name in NAMES for way in ("auto", "mala")),
         ("gamma", {"sampler": "mrw"}),
         ("robust", {"df_prior": 4}),
+        ("negative binomial", {"size_prior": 50}),
         ("ordinal", {"prior": Normal(0, Gamma(2, 2))}),
         ("negative binomial", {"prior": Laplace(0, 1, lower=0)}),
     ],
@@ -170,24 +176,27 @@ def test_tall_data_is_subsampled_by_default(name):
     assert_array_equal(stacked(other), stacked(model))
 
 
-@pytest.mark.parametrize("df", [30, 1e9])
-def test_light_tails_are_subsampled_exactly(df):
-    """df is then poorly known. Its far quantiles are compared too."""
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("value", [30, 1e9])
+@pytest.mark.parametrize(
+    ("name", "key"), [("robust", "df"), ("negative binomial", "size")]
+)
+def test_nearly_normal_or_poisson_data_are_subsampled(name, key, value):
+    """The parameter is then poorly known, so its far quantiles are compared."""
+    model, rng = MODELS[name], np.random.default_rng(0)
     X = rng.standard_normal((20_000, 2))
-    y = X.sum(axis=1) + rng.standard_t(df, len(X))
-    some, full = (
-        MODELS["robust"].estimator(subsample=how, n_draws=4000).fit(X, y)
-        for how in ("auto", False)
+    extras = model.draw_extras(rng) | {key: value}
+    y = model.law(X.sum(axis=1) / 3, **extras).rvs(random_state=rng)
+    fits = [
+        model.estimator(subsample=how, n_draws=2500).fit(X, y)
+        for how in (False, "auto")
+    ]
+    assert fits[1].diagnostics_.rows_touched < fits[0].diagnostics_.rows_touched / 10
+    edges = np.quantile(fits[0].posterior_[key], [0.01, 0.1, 0.5, 0.9, 0.99])
+    seen = (
+        np.dstack([own.posterior_["coef"], own.posterior_[key][..., None] > edges])
+        for own in fits
     )
-    assert some.diagnostics_.rows_touched < full.diagnostics_.rows_touched / 10
-    assert gap_between(free(full), free(some)) < LIMIT
-    low, high = np.quantile(full.posterior_["df"], [0.01, 0.99])
-    tails = (
-        np.dstack([own < low, own > high]).astype(float)
-        for own in (full.posterior_["df"], some.posterior_["df"])
-    )
-    assert gap_between(*tails) < LIMIT
+    assert gap_between(*seen) < LIMIT
 
 
 def test_a_broken_bound_is_an_error(monkeypatch):

@@ -36,6 +36,7 @@ cdef struct Jet:
     Py_ssize_t first, n_own
     double slope[3]
     double curvature[3][3]
+    double logarithm  # the multiple of the first extra parameter's, which is exact
 
 # A unit step moves a row's predictor by at most `norm`, and each extra parameter by at
 # most its `spread`. The region is all that is within `radius` such steps.

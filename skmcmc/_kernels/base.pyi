@@ -12,7 +12,7 @@ class Likelihood:
     max_curvature: float
     has_rough_slopes: bool
     has_jets: bool
-    jet_powers: tuple[int, ...]
+    def jet_scales(self, extra: np.ndarray) -> list[tuple[int, float]]: ...
     def over(self, y: np.ndarray, weight: np.ndarray) -> Likelihood: ...
     def expand(
         self, eta: ArrayLike, y: np.ndarray, extra: np.ndarray | None = None

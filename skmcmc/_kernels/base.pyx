@@ -53,8 +53,6 @@ cdef class Likelihood:
     An output array may be the input `eta`.
     """
 
-    jet_powers = (0,)  # for the extra parameters in turn: see _target/jets/rows.pxd
-
     def __cinit__(self, *arguments):
         self.n_predictors, self.max_curvature = 1, INFINITY
         self.arguments = arguments
@@ -92,6 +90,11 @@ cdef class Likelihood:
 
     cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil:
         """Replace each reach by a bound on f'' within it, for one predictor."""
+
+    def jet_scales(self, extra):
+        """For each extra parameter, the power that measures its moves from these values
+        (see _target/jets/rows.pxd), and the largest sd of those at which jets hold."""
+        return [(0, 0.15)]
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:

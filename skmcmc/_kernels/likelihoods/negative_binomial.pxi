@@ -8,6 +8,7 @@ cdef class NegativeBinomial(VectorLikelihood):
 
     cdef const double[:, ::1] table
     cdef double count
+    cdef double mild  # above this size, f - y log(size) is nearly linear in 1 / size
 
     def __init__(self, y, weight):
         seen = y > 0
@@ -17,7 +18,7 @@ cdef class NegativeBinomial(VectorLikelihood):
         table[0] = 100
         table[:, :len(values)] = values, np.log(values), counts
         self.table, self.count, self.n_extras = table, np.sum(counts), 1
-        self.has_jets = True
+        self.has_jets, self.mild = True, 3 * np.average(y, weights=weight)
 
     def over(self, y, weight):
         return NegativeBinomial(y, weight)
@@ -74,6 +75,11 @@ cdef class NegativeBinomial(VectorLikelihood):
         slope[0] += self.count * own_slope - reduce_add(rise)
         return self.count * own - reduce_add(total)
 
+    def jet_scales(self, extra):
+        if extra[0] > self.mild > 0:
+            return [(-1, 0.3 * extra[0] / self.mild)]
+        return super().jet_scales(extra)
+
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:
         cdef double size = extra[0], odds = exp(eta) / size, rest = 1 / (1 + odds)
@@ -83,12 +89,31 @@ cdef class NegativeBinomial(VectorLikelihood):
         out.slope[:2] = [pull, own - pull]
         out.curvature[0][0] = bend
         out.curvature[1][:2] = [mean - bend, own - 2 * mean + bend]
+        if size > self.mild > 0:
+            out.logarithm, out.slope[1] = y, own - mean - y * odds * rest
+            out.curvature[1][1] += out.slope[1]
 
     cdef double jet_bound(self, double eta, double y, const double* extra,
                           Region region) noexcept nogil:
+        if extra[0] > self.mild > 0:
+            return near_poisson_bound(eta, y, extra[0], region)
         cdef double b = region.spread[0], k = region.norm + b  # how fast u can move
         cdef double u = eta - log(extra[0]), odds = exp(u + k * region.radius)
         cdef double bend = logistic_bend(u, k * region.radius) * k * k
         return y * bend * k + extra[0] * exp(b * region.radius) * third_of_product(
             b, log1p(odds), odds / (1 + odds) * k, bend, bend * k
         )
+
+
+cdef inline double near_poisson_bound(
+    double eta, double y, double size, Region region
+) noexcept nogil:
+    """With t = 1 / size, what bends is (1 / t + y) log(1 + mean t). Each derivative of
+    that is at most the first term of its series in t. w is the rate of mean t."""
+    cdef double a = region.norm, mean = exp(eta + a * region.radius)
+    cdef double w = mean * region.spread[0] / size
+    cdef double odds = mean / size + w * region.radius
+    return (
+        mean * (a * a * (a + 6 * w) + (6 * a + 1.5 * w) * w * w)
+        + y * (a * a * (a * odds + 3 * w) + (6 * a + 2 * w) * w * w)
+    )

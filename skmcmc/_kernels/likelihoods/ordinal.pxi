@@ -9,7 +9,6 @@ cdef class Ordinal(LogOfFactor):
     """The extra parameters are the cutpoints; `counts` has each class's weight."""
 
     cdef const double[::1] counts
-    jet_powers = (1,)
 
     def __init__(self, counts):
         if len(counts) > MAX_CLASSES:
@@ -87,6 +86,9 @@ cdef class Ordinal(LogOfFactor):
                 slope[k - 1] += pull
                 slope[k] -= pull
         return total
+
+    def jet_scales(self, extra):
+        return [(1, INFINITY)] * self.n_extras
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:

@@ -9,7 +9,6 @@ cdef class Student(LogOfFactor):
     """
 
     cdef double count
-    jet_powers = 0, -1  # with light tails, f is nearly linear in 1 / df
 
     def __init__(self, double count):
         self.count, self.n_extras, self.has_jets = count, 2, True
@@ -55,6 +54,10 @@ cdef class Student(LogOfFactor):
         slope[0] += self.count / sigma
         slope[1] += self.count * (low - high - ratio + 1 / (df + 1)) / 2
         return self.count * (log(sigma) + rest - df / 2 * ratio)
+
+    def jet_scales(self, extra):
+        """With light tails, f is nearly linear in 1 / df."""
+        return [(0, 0.15), (-1, 0.3)]
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:

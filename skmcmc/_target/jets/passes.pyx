@@ -30,12 +30,13 @@ def bound(Design design, rule, const double[::1] eta, const double[::1] norm,
 
 def add_up(Design design, rule, const double[::1] bounds, chunk):
     """The sum of the jets of the rows with finite bounds: a row for the gradient, then
-    the Hessian's lower triangle. The coefficients are in the rule's basis."""
+    the Hessian's lower triangle, then one that begins with the logarithm's multiple. The
+    coefficients are in the rule's basis."""
     cdef Py_ssize_t d = design.n_columns, size = d + design.likelihood.n_extras
     cdef Py_ssize_t start = chunk.start, stop = chunk.stop, first, n, i, j
     cdef const double[:, ::1] basis = np.ascontiguousarray(rule.basis)
     cdef const double[::1] anchor = rule.anchor, centre = rule.centre
-    cdef double[:, ::1] out = np.zeros((1 + size, size)), gram = np.zeros((d, d))
+    cdef double[:, ::1] out = np.zeros((2 + size, size)), gram = np.zeros((d, d))
     cdef Block block = Block(d, stop - start)
     cdef Likelihood likelihood = design.likelihood
     cdef Jet jet
@@ -54,6 +55,7 @@ def add_up(Design design, rule, const double[::1] bounds, chunk):
                     likelihood.jet(block.eta[i], block.y[i], &centre[0], &jet)
                     block.slope[i] = block.weight[i] * jet.slope[0]
                     block.curvature[i] = block.weight[i] * jet.curvature[0][0]
+                    out[1 + size, 0] += block.weight[i] * jet.logarithm
                     add_extras(
                         &jet, block.weight[i],
                         block.spare + i // PANEL * d * PANEL + i % PANEL, d, size,

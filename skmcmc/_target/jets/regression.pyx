@@ -1,5 +1,7 @@
 """A regression whose light rows have jets."""
 
+from libc.math cimport log
+
 from ..._kernels.short cimport dot
 from ..regression cimport Regression
 from ..rows cimport Rows
@@ -18,11 +20,15 @@ cdef class JetRegression(Regression):
     cdef void potential(self, const double* x, Py_ssize_t n_chains, double* work,
                         double* out) noexcept nogil:
         cdef Py_ssize_t size = self.light.size, j, k
+        cdef double first
         Regression.potential(self, x, n_chains, work, out)
         for k in range(n_chains):
             self.displacement(x + k * self.n_dimensions, NULL, work)
             for j in range(size):
                 out[k] += work[j] * (self.jets.slope[j] + self.bend(j, work) / 2)
+            if self.jets.logarithm:
+                first = x[k * self.n_dimensions + self.origin.shape[0]]
+                out[k] += self.jets.logarithm * log(first / self.jets.centre[0])
 
     cdef void descend(self, Rows rows, const double* x, Py_ssize_t n_chains,
                       double* work, double* out) noexcept nogil:
@@ -40,6 +46,8 @@ cdef class JetRegression(Regression):
                         x[at + j], self.jets.centre[j - d], self.jets.powers[j - d]
                     ) / spread
                 out[at + j] -= slope
+            if self.jets.logarithm:
+                out[at + d] -= self.jets.logarithm / x[at + d]
 
     cdef inline double bend(self, Py_ssize_t j, const double* u) noexcept nogil:
         return dot(&self.jets.hessian[j, 0], u, self.light.size)

@@ -1,6 +1,6 @@
 """Light rows whose remainders are measured from their jets."""
 
-from libc.math cimport fabs, sqrt
+from libc.math cimport fabs, log, sqrt
 from libc.string cimport memset
 
 from ..._kernels.base cimport PANEL, Batch, Jet
@@ -23,14 +23,16 @@ def moves(const double[:, :] values, const Py_ssize_t[::1] powers):
 
 
 cdef class JetRows(HeldRows):
-    """Their jets sum to slope @ u + u @ hessian @ u / 2, at a displacement u."""
+    """Their jets sum to slope @ u + u @ hessian @ u / 2, at a displacement u; plus
+    a multiple of the `logarithm` of the first extra parameter over its centre."""
 
     def __init__(self, Design design, rule, bounds, norm, heavy, workers):
         self.centre, self.spread, self.powers = rule.centre, rule.spread, rule.powers
         sums = sum(workers.sweep(passes.add_up, design, rule, bounds))
         scale = np.append(np.ones(design.n_columns), rule.spread)
-        self.slope = sums[0] * scale
-        hessian = np.tril(sums[1:]) + np.tril(sums[1:], -1).T
+        slope, lower, rest = np.split(sums, [1, 1 + len(scale)])
+        self.slope, self.logarithm = slope[0] * scale, rest[0, 0]
+        hessian = np.tril(lower) + np.tril(lower, -1).T
         self.hessian = np.ascontiguousarray(hessian * scale * scale[:, None])
         super().__init__(design, rule, bounds, norm, heavy)
         self.size = len(scale)
@@ -75,6 +77,7 @@ cdef class JetStream(HeldStream):
 
     cdef void changes(self, double* out) noexcept nogil:
         cdef double loss[PANEL]
+        cdef double ratio = 0
         cdef Py_ssize_t end, i
         for i in range(PANEL):
             out[i] = self.sizes[i] = 0
@@ -84,10 +87,12 @@ cdef class JetStream(HeldStream):
             self.design.likelihood.losses(
                 Batch(PANEL, &loss[0], self.block.y, NULL, &self.values[end, 0]), loss
             )
+            if self.own.logarithm:
+                ratio = log(self.values[end, 0] / self.own.centre[0])
             for i in range(PANEL):
                 if self.block.weight[i]:
                     self.sizes[i] += fabs(loss[i])
-                    loss[i] -= rise(
+                    loss[i] -= self.jets[i].logarithm * ratio + rise(
                         self.jets + i, self.along[end, i], &self.moved[end, 0]
                     )
                     out[i] += (2 * end - 1) * self.block.weight[i] * loss[i]

@@ -14,9 +14,6 @@ from .rows import moves
 
 N_POINTS = 256
 MARGIN = 3  # beyond the furthest of those
-# For each power. A scale with a larger sd makes a funnel. Jets would be so far out in
-# its tails that the chains might never go there, so every row is heavy.
-WIDEST = {1: np.inf, 0: 0.15, -1: 0.3}
 
 
 @dataclass(kw_only=True)
@@ -34,17 +31,20 @@ class JetRule(Rule):
         warp, d = approximation.warp, len(plain.origin)
         assert warp
         likelihood = approximation.design.likelihood
-        powers = np.resize(likelihood.jet_powers, likelihood.n_extras)
         x = np.random.default_rng(0).standard_normal((N_POINTS, len(warp.centre)))
         x[0] = 0
         points = warp.points(x)
-        extras = points[:, d : d + len(powers)]
+        extras = points[:, d : d + likelihood.n_extras]
+        powers, widest = map(
+            np.array, zip(*likelihood.jet_scales(extras[0]), strict=True)
+        )
         moved = moves(extras, powers)
         spread = np.sqrt(np.square(moved).mean(axis=0))
         scaled = np.hstack([points[:, :d] - plain.origin, moved / (spread + 1e-300)])
         radius = max(plain.radius, np.linalg.norm(scaled, axis=1).max() + MARGIN)
         plain = replace(plain, radius=radius)
-        if any(s > WIDEST[power] for s, power in zip(spread, powers, strict=True)):
+        # In a funnel, jets are so far out that the chains might never go to its tails.
+        if (spread > widest).any():
             plain.threshold = -np.inf
         return cls(**vars(plain), centre=extras[0].copy(), spread=spread, powers=powers)
 
