@@ -32,11 +32,11 @@ def one_row(name, rng, size, /, **fixed):
         np.ones((1, 1)), np.log(y) if name == "gamma" else y, likelihood, weight
     )
     sizes = size * rng.random(1 + len(centre)) ** 3
-    powers = np.array([power for power, _ in likelihood.jet_scales(centre)])
+    powers = np.array(likelihood.jet_powers(centre))
     sizes[1:][powers == -1] /= max(3.1 * size, 1)  # a reciprocal stays positive
     rule = JetRule(
         np.array([eta]), np.zeros(1), sizes[None, :1], 3, 0, np.inf,
-        centre=centre, spread=sizes[1:], powers=powers,
+        centre=centre, spread=sizes[1:], powers=powers, tails=NO_ROWS,
     )  # fmt: skip
     norm = sizes[None, :1]
     bounds = rule.bounds(design, np.array([[eta]]), norm, Workers())
@@ -164,6 +164,22 @@ def test_a_funnel_keeps_every_row():
     error, subsampled = in_copies("gamma", 7, 2500)
     assert not subsampled
     assert error < LIMIT
+
+
+@pytest.mark.parametrize(("mean", "size"), [(50, 1e9), (3000, 3000)])
+def test_large_counts_reach_the_tail_of_size(mean, size):
+    """There the rows' losses all but cancel the normaliser, and their jets do not."""
+    model, rng = MODELS["negative binomial"], np.random.default_rng(0)
+    X = rng.standard_normal((250, 2))
+    y = model.law(np.log(mean) + X.sum(axis=1) / 3, size).rvs(random_state=rng)
+    plain = model.estimator().fit(X, y).posterior_["size"]
+    copied = model.estimator(subsample=True, random_state=1)
+    copied.fit(np.tile(X, (40, 1)), np.tile(y, 40), 1 / 40)
+    edges = np.quantile(plain, [0.03, 0.97])
+    seen = (
+        1.0 * (own[..., None] > edges) for own in (plain, copied.posterior_["size"])
+    )
+    assert gap_between(*seen) < LIMIT
 
 
 @pytest.mark.parametrize("name", NAMES)

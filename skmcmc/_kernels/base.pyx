@@ -91,10 +91,10 @@ cdef class Likelihood:
     cdef void most_curvatures(self, Batch rows, double* reach) noexcept nogil:
         """Replace each reach by a bound on f'' within it, for one predictor."""
 
-    def jet_scales(self, extra):
-        """For each extra parameter, the power that measures its moves from these values
-        (see _target/jets/rows.pxd), and the largest sd of those at which jets hold."""
-        return [(0, 0.15)]
+    def jet_powers(self, extra):
+        """What measures each extra parameter's moves from these values: see
+        _target/jets/rows.pxd."""
+        return [0] * self.n_extras
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:

@@ -185,6 +185,8 @@ class Split:
         # In rows' worth of heavy cost: what sampling saves, against what it adds.
         saved = n - self.n_heavy - self.total / threshold
         self.pays = self.n_heavy < n and (subsample is True or saved > 100 + d + n / 10)
+        if self.pays and isinstance(rule, JetRule):
+            self.pays = rule.reaches_tails(rows, self.bounds, norm, workers)
 
     def _divide(self) -> None:
         bounds, share = self.bounds, self.sketch.share if self.sketch else 1.0

@@ -18,7 +18,7 @@ cdef class NegativeBinomial(VectorLikelihood):
         table[0] = 100
         table[:, :len(values)] = values, np.log(values), counts
         self.table, self.count, self.n_extras = table, np.sum(counts), 1
-        self.has_jets, self.mild = True, 3 * np.average(y, weights=weight)
+        self.has_jets, self.mild = True, 2 * np.average(y, weights=weight)
 
     def over(self, y, weight):
         return NegativeBinomial(y, weight)
@@ -75,10 +75,8 @@ cdef class NegativeBinomial(VectorLikelihood):
         slope[0] += self.count * own_slope - reduce_add(rise)
         return self.count * own - reduce_add(total)
 
-    def jet_scales(self, extra):
-        if extra[0] > self.mild > 0:
-            return [(-1, 0.3 * extra[0] / self.mild)]
-        return super().jet_scales(extra)
+    def jet_powers(self, extra):
+        return [-1 if extra[0] > self.mild else 0]
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:
@@ -89,13 +87,13 @@ cdef class NegativeBinomial(VectorLikelihood):
         out.slope[:2] = [pull, own - pull]
         out.curvature[0][0] = bend
         out.curvature[1][:2] = [mean - bend, own - 2 * mean + bend]
-        if size > self.mild > 0:
+        if size > self.mild:
             out.logarithm, out.slope[1] = y, own - mean - y * odds * rest
             out.curvature[1][1] += out.slope[1]
 
     cdef double jet_bound(self, double eta, double y, const double* extra,
                           Region region) noexcept nogil:
-        if extra[0] > self.mild > 0:
+        if extra[0] > self.mild:
             return near_poisson_bound(eta, y, extra[0], region)
         cdef double b = region.spread[0], k = region.norm + b  # how fast u can move
         cdef double u = eta - log(extra[0]), odds = exp(u + k * region.radius)

@@ -87,8 +87,8 @@ cdef class Ordinal(LogOfFactor):
                 slope[k] -= pull
         return total
 
-    def jet_scales(self, extra):
-        return [(1, INFINITY)] * self.n_extras
+    def jet_powers(self, extra):
+        return [1] * self.n_extras
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:

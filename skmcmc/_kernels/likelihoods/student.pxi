@@ -55,9 +55,9 @@ cdef class Student(LogOfFactor):
         slope[1] += self.count * (low - high - ratio + 1 / (df + 1)) / 2
         return self.count * (log(sigma) + rest - df / 2 * ratio)
 
-    def jet_scales(self, extra):
+    def jet_powers(self, extra):
         """With light tails, f is nearly linear in 1 / df."""
-        return [(0, 0.15), (-1, 0.3)]
+        return [0, -1]
 
     cdef void jet(self, double eta, double y, const double* extra,
                   Jet* out) noexcept nogil:
