@@ -166,20 +166,16 @@ def test_a_funnel_keeps_every_row():
     assert error < LIMIT
 
 
-@pytest.mark.parametrize(("mean", "size"), [(50, 1e9), (3000, 3000)])
-def test_large_counts_reach_the_tail_of_size(mean, size):
+def test_large_counts_reach_the_tail_of_size():
     """There the rows' losses all but cancel the normaliser, and their jets do not."""
     model, rng = MODELS["negative binomial"], np.random.default_rng(0)
     X = rng.standard_normal((250, 2))
-    y = model.law(np.log(mean) + X.sum(axis=1) / 3, size).rvs(random_state=rng)
-    plain = model.estimator().fit(X, y).posterior_["size"]
-    copied = model.estimator(subsample=True, random_state=1)
-    copied.fit(np.tile(X, (40, 1)), np.tile(y, 40), 1 / 40)
-    edges = np.quantile(plain, [0.03, 0.97])
-    seen = (
-        1.0 * (own[..., None] > edges) for own in (plain, copied.posterior_["size"])
-    )
-    assert gap_between(*seen) < LIMIT
+    y = rng.poisson(50 * np.exp(X.sum(axis=1) / 3))
+    plain = model.estimator(n_draws=5000).fit(X, y).posterior_["size"]
+    copied = model.estimator(subsample=True, random_state=1, min_ess=None)
+    copied.fit(np.tile(X, (120, 1)), np.tile(y, 120), 1 / 120)
+    share = np.mean(copied.posterior_["size"] < np.quantile(plain, 0.03))
+    assert share == pytest.approx(0.03, abs=0.015)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -142,3 +142,23 @@ def test_one_mode_is_not_taken_for_two(seed):
     y[:4000] += 100
     model = BayesianRobustRegression(subsample=True, random_state=0).fit(x[:, None], y)
     assert model.diagnostics_.subsampled
+
+
+@pytest.mark.parametrize("settings", [{"group_columns": 0}, {"prior": Normal(0, 100)}])
+def test_each_of_many_split_levels_takes_its_own_larger_crowd(settings):
+    index, rng = np.arange(40_000), np.random.default_rng(0)
+    level, is_larger = np.minimum(index // 60, 10), index % 60 < 36
+    y = rng.standard_t(3, len(index)) + 30 * (level < 10) * (is_larger == level % 2)
+    X = level[:, None] if "prior" not in settings else level[:, None] == np.arange(10)
+    model = BayesianRobustRegression(random_state=0, **settings).fit(X, y)
+    assert_allclose(model.predict(X[:600:60]), 30 * (np.arange(10) % 2), atol=1.5)
+
+
+@pytest.mark.parametrize(("n_groups", "effect"), [(20, 30), (300, 0)])
+def test_one_far_group_is_fitted_only_if_few_others_agree(n_groups, effect):
+    """Fitting its 20 rows gains about 200 in log density, and a scale that allows it
+    costs about 2 for each group."""
+    group = np.arange(20 * n_groups)[:, None] // 20
+    y = np.random.default_rng(0).standard_t(3, len(group)) + 30 * (group[:, 0] == 0)
+    model = BayesianRobustRegression(group_columns=0, random_state=0).fit(group, y)
+    assert model.predict([[0]]) == pytest.approx(effect, abs=1.5)

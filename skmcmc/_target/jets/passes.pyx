@@ -30,8 +30,8 @@ def bound(Design design, rule, const double[::1] eta, const double[::1] norm,
 
 def add_up(Design design, rule, const double[::1] bounds, chunk):
     """The sum of the jets of the rows with finite bounds: a row for the gradient, then
-    the Hessian's lower triangle, then one that begins with the logarithm's multiple. The
-    coefficients are in the rule's basis."""
+    the Hessian's lower triangle, then one that begins with the logarithm's multiple.
+    The coefficients are in the rule's basis."""
     cdef Py_ssize_t d = design.n_columns, size = d + design.likelihood.n_extras
     cdef Py_ssize_t start = chunk.start, stop = chunk.stop, first, n, i, j
     cdef const double[:, ::1] basis = np.ascontiguousarray(rule.basis)
