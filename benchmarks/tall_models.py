@@ -1,7 +1,7 @@
 """Race scikit-learn's point estimates on tall data, beyond two classes.
 
-Usage: tall_models.py [poisson] [linear] [flights] [softmax_default] [softmax]. Each
-posterior is checked against one that is worked out apart from this package.
+Usage: tall_models.py [poisson] [linear] [flights] [mild] [softmax_default] [softmax].
+Each posterior is checked against one that is worked out apart from this package.
 """
 
 import sys
@@ -91,23 +91,41 @@ def linear():
     report(cells, run, peer, design.T @ design / np.var(y - peer.predict(X)))
 
 
+def with_own_parameters(outcome, source, X, y):
+    """Print a row, and return its gap."""
+    name, (kind, priors) = outcome.__name__.replace("_", " "), MODELS[outcome]
+    label, peer = f"{name}, {source}", interfaces.nearest_peer(name)
+    run, cells = race(label, X.shape, peer, (X, y), (X, y), 3, kind=kind, **priors)
+    reference = near_gaussian(in_pymc(outcome, X, y))
+    gap = largest_gap([run], reference)
+    row(*cells, f"means and sds within {gap:.1f} s.e. (ESS {reference.ess:,.0f})")
+    return gap
+
+
 def flights():
-    """The models that have parameters of their own."""
     gaps = []
     for outcome in ordinal, robust, negative_binomial, gamma:
-        name = outcome.__name__.replace("_", " ")
-        X, y = interfaces.arrays(name, *interfaces.large())
-        y = y / y.mean() if outcome in (robust, gamma) else y
-        kind, priors = MODELS[outcome]
-        label, peer = f"{name}, flights", interfaces.nearest_peer(name)
-        run, cells = race(label, X.shape, peer, (X, y), (X, y), 3, kind=kind, **priors)
-        reference = near_gaussian(in_pymc(outcome, X, y))
-        gaps += [largest_gap([run], reference)]
-        row(
-            *cells,
-            f"means and sds within {gaps[-1]:.1f} s.e. (ESS {reference.ess:,.0f})",
+        X, y = interfaces.arrays(
+            outcome.__name__.replace("_", " "), *interfaces.large()
         )
+        y = y / y.mean() if outcome in (robust, gamma) else y
+        gaps += [with_own_parameters(outcome, "flights", X, y)]
     require_agreement(gaps)
+
+
+def mild():
+    """Errors that are nearly normal, and counts that are nearly Poisson."""
+    X, _ = tasks.simulate(300_000, 20)
+    rng = np.random.default_rng(1)
+    eta = X @ rng.standard_normal(20) / 10
+    y = eta + rng.standard_t(50, len(X))
+    counts = rng.poisson(3 * np.exp(eta) * rng.gamma(50, 1 / 50, len(X)))
+    require_agreement(
+        [
+            with_own_parameters(robust, "simulated with df 50", X, y),
+            with_own_parameters(negative_binomial, "simulated with size 50", X, counts),
+        ]
+    )
 
 
 def softmax(is_default=False):
@@ -137,6 +155,6 @@ if __name__ == "__main__":
         *("task", "shape", "scikit-learn, ms", "fit, ms", "least ESS", "ratio"),
         "agreement",
     )
-    for task in (poisson, linear, flights, softmax_default, softmax):
+    for task in (poisson, linear, flights, mild, softmax_default, softmax):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             task()

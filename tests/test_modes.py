@@ -111,7 +111,7 @@ def test_a_search_that_is_cut_short_warns(monkeypatch):
     y[:6:2] = 90, -200, 150
     X = np.column_stack([x, np.arange(60)[:, None] // 2 == np.arange(3)])
     with pytest.warns(ConvergenceWarning, match="too many modes"):
-        model = BayesianRobustRegression(random_state=0).fit(X, y)
+        model = BayesianRobustRegression(random_state=0, min_ess=None).fit(X, y)
     assert not model.diagnostics_.converged
 
 
